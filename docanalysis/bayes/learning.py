@@ -1,0 +1,110 @@
+"""Learns each module from its own table. Only counts, and a bounded sample, leave the database."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pgmpy.models import DiscreteBayesianNetwork
+from pgmpy.parameter_estimator import DiscreteBayesianEstimator
+from sqlalchemy import ColumnElement, Connection, Select, case, func, literal, select
+
+from docanalysis.arrays import Array
+from docanalysis.bayes.network import LearnedModule, Network, Structure
+from docanalysis.bayes.structure import CLASS, choose_structure
+from docanalysis.bayes.tables import ModuleTables
+
+#: The Dirichlet prior: added to each cell of each conditional table.
+PSEUDO_COUNT = 0.5
+_SAMPLE_ROWS = 60_000
+_OWNER = "owner_id"
+
+
+def learn(connection: Connection, tables: ModuleTables) -> Network:
+    """Learns every module's bins, structure and probabilities."""
+    modules = {
+        name: _learn_module(connection, tables, name, _structure(connection, tables, name))
+        for name in tables.hierarchy.module_names
+    }
+    return Network(tables.hierarchy, modules)
+
+
+def relearn(connection: Connection, tables: ModuleTables, network: Network, name: str) -> Network:
+    """Counts one module again, keeping its bins and structure, and every other module."""
+    module = _learn_module(connection, tables, name, network.modules[name].structure)
+    return Network(network.hierarchy, network.modules | {name: module})
+
+
+def _labelled(
+    tables: ModuleTables, name: str, columns: Sequence[ColumnElement[Any]]
+) -> Select[Any]:
+    """`columns` of an attribute module's rows, then their class, where that is known."""
+    instances = tables[name.partition(".")[0]]
+    label = instances.c[CLASS]
+    return select(*columns, label).join_from(tables[name], instances).where(label.is_not(None))
+
+
+def _structure(connection: Connection, tables: ModuleTables, name: str) -> Structure:
+    if "." not in name:
+        return Structure({}, {})
+    key, *columns = tables[name].c
+    rows = connection.execute(select(func.count(key))).scalar_one()
+    # Scrambled by a prime, so that the sample does not fall in step with a pattern in the rows.
+    chosen = key % 10007 * 7919 % 10007 < 10007 * _SAMPLE_ROWS // max(rows, _SAMPLE_ROWS) + 1
+    found = connection.execute(_labelled(tables, name, columns).where(chosen).order_by(key))
+    sample = np.fromiter(map(tuple, found), np.dtype((float, len(columns) + 1)))
+    return choose_structure([c.name for c in columns], sample[:, :-1], sample[:, -1].astype(int))
+
+
+def _learn_module(
+    connection: Connection, tables: ModuleTables, name: str, structure: Structure
+) -> LearnedModule:
+    level = tables.hierarchy.level(name.partition(".")[0])
+    own, edges = tables[name], structure.edges
+    if edges:
+        sizes = {attribute: len(cuts) + 1 for attribute, cuts in edges.items()}
+        query = _labelled(
+            tables, name, [_bin(own.c[a], cuts).label(a) for a, cuts in edges.items()]
+        )
+        parents = {attribute: [*others, CLASS] for attribute, others in structure.parents.items()}
+    else:
+        sizes, parents = {_OWNER: 1}, {CLASS: [_OWNER]}
+        query = select(literal(0).label(_OWNER), own.c[CLASS])
+        if level.owner:
+            sizes[_OWNER] = len(tables.hierarchy.level(level.owner).classes)
+            owners = tables[level.owner]
+            query = select(owners.c[CLASS].label(_OWNER), own.c[CLASS]).join_from(own, owners)
+            query = query.where(owners.c[CLASS].is_not(None))
+        query = query.where(own.c[CLASS].is_not(None))
+    sizes[CLASS] = len(level.classes)
+
+    rows = query.subquery()
+    counts = np.zeros(list(sizes.values()), np.int64)
+    for *cell, count in connection.execute(select(*rows.c, func.count()).group_by(*rows.c)):
+        counts[tuple(cell)] = count
+    return LearnedModule(structure, counts, _log_probabilities(counts, list(sizes), parents))
+
+
+def _bin(column: ColumnElement[float], edges: Sequence[float]) -> ColumnElement[int]:
+    below = [(column < edge, index) for index, edge in enumerate(edges)]
+    return case(*below, else_=len(edges)) if edges else literal(0)
+
+
+def _log_probabilities(counts: Array, axes: list[str], parents: Mapping[str, list[str]]) -> Array:
+    """The product of the conditional tables of the variables in `parents`, shaped as `counts`."""
+    cells = pd.DataFrame(np.indices(counts.shape).reshape(len(axes), -1).T, columns=axes)
+    graph = DiscreteBayesianNetwork([(p, child) for child, group in parents.items() for p in group])
+    estimator = DiscreteBayesianEstimator(
+        state_names={
+            axis: list(range(size)) for axis, size in zip(axes, counts.shape, strict=True)
+        },
+        prior_type="dirichlet",
+        pseudo_counts=PSEUDO_COUNT,
+    )
+    logs = np.zeros(counts.size)
+    for table in estimator.fit(
+        graph, cells, sample_weight=counts.ravel().astype(float)
+    ).parameters_:
+        if table.variable in parents:
+            logs += np.log(table.values[tuple(cells[axis].to_numpy() for axis in table.variables)])
+    return logs.reshape(counts.shape)

@@ -1,0 +1,106 @@
+"""`docanalysis dataset`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from docanalysis.commands.common import DEFAULT_DATABASE, Database, complain, report, show_progress
+from docanalysis.errors import InputError
+
+app = typer.Typer(help="Put training data into the database.", no_args_is_help=True)
+
+
+@app.command()
+def synthesise(
+    name: Annotated[str, typer.Argument(help="The data set. Its name is also its random seed.")],
+    lines: Annotated[int, typer.Option(min=0, help="Fill it up to this many line images.")] = 0,
+    pages: Annotated[int, typer.Option(min=0, help="Fill it up to this many pages.")] = 0,
+    text: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Prose to typeset. Repeatable.")
+    ] = None,
+    words: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A word list. Repeatable.")
+    ] = None,
+    fonts: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="Where fonts are. By default /usr/share."),
+    ] = None,
+    database: Database = DEFAULT_DATABASE,
+) -> None:
+    """Make labelled lines and pages.
+
+    Example: docanalysis dataset synthesise mine --lines 20000 --pages 100 --text novel.txt
+    """
+    import cv2
+    from sqlalchemy.orm import Session
+
+    from docanalysis.store.database import ensure_dataset, open_database
+    from docanalysis.training.synthesis.fill import fill_lines, fill_pages
+    from docanalysis.training.synthesis.phrases import Phrases
+    from docanalysis.training.synthesis.typefaces import Catalogue
+
+    if not lines and not pages:
+        raise typer.BadParameter("give --lines, --pages or both")
+    cv2.setNumThreads(1)
+    materials = Catalogue(fonts or [Path("/usr/share")]), Phrases(text or [], words or [])
+    with Session(open_database(database)) as session:
+        dataset = ensure_dataset(session, name, synthetic=True)
+        for label, count, fill in (("lines", lines, fill_lines), ("pages", pages, fill_pages)):
+            if count:
+                show_progress(f"{name}: {label}", fill(session, dataset, count, *materials), count)
+
+
+@app.command("import")
+def import_(
+    folders: Annotated[
+        list[Path], typer.Argument(metavar="FOLDER...", help="Each is one data set.")
+    ],
+    page_class: Annotated[
+        str | None, typer.Option(metavar="print|typescript|form", help="What the pages are.")
+    ] = None,
+    hold_out: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="DOCUMENT", help="Keep it out of training, to validate on. Repeatable."
+        ),
+    ] = None,
+    database: Database = DEFAULT_DATABASE,
+) -> None:
+    """Import labelled pages or lines. What is there already is not added again.
+
+    Example: docanalysis dataset import data/pages/old_books --page-class print
+    """
+    from sqlalchemy.orm import Session
+
+    from docanalysis.detection.hierarchy import CLASSES
+    from docanalysis.store.database import open_database
+    from docanalysis.training.importing import import_set
+
+    if page_class not in (None, *(known := CLASSES.level("page").classes)):
+        raise typer.BadParameter(f"the classes are {', '.join(known)}", param_hint="--page-class")
+    failed = False
+    with Session(open_database(database)) as session:
+        for folder in folders:
+            try:
+                outcomes = list(import_set(session, folder, page_class, hold_out or []))
+            except InputError as error:
+                outcomes = [error]
+            for problem in filter(None, outcomes):
+                complain(str(problem))
+                failed = True
+            report(f"{folder}: added {outcomes.count(None)}")
+    raise typer.Exit(int(failed))
+
+
+@app.command("list")
+def list_(database: Database = DEFAULT_DATABASE) -> None:
+    """Count the pages and lines in each data set.
+
+    Example: docanalysis dataset list --db training.sqlite
+    """
+    from docanalysis.store.database import dataset_sizes, open_database
+
+    print("set\tsplit\tpages\tlines")
+    for row in dataset_sizes(open_database(database)):
+        print(*row, sep="\t")

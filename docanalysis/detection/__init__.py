@@ -1,0 +1,1 @@
+"""Finding text: candidates, their attributes, and the page's Bayes network."""

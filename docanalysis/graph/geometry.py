@@ -1,0 +1,9 @@
+"""Boxes are (x0, y0, x1, y1), in pixels from the top left."""
+
+from docanalysis.arrays import Array
+
+
+def bounds(points: Array) -> tuple[float, float, float, float]:
+    """The box round (points, 2)."""
+    (x0, y0), (x1, y1) = points.min(0).tolist(), points.max(0).tolist()
+    return x0, y0, x1, y1

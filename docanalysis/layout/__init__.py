@@ -1,0 +1,1 @@
+"""Assembling the layout graph."""

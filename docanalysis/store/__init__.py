@@ -1,0 +1,1 @@
+"""The SQL database: its tables, and how it is opened."""

@@ -1,0 +1,1 @@
+"""Reading lines: the CRNN, CTC decoding and lexicons."""

@@ -1,0 +1,109 @@
+"""Connectionist temporal classification: from scores for each frame to text.
+
+`scores` are log probabilities, (frames, labels). Label 0 is the blank.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+from operator import itemgetter
+
+import numpy as np
+
+from docanalysis.arrays import Array
+
+COLUMNS_PER_FRAME = 4
+BLANK = 0
+#: Labels below this log probability are not followed by the beam search.
+_LEAST_SCORE = -6
+
+
+class Alphabet:
+    def __init__(self, characters: str) -> None:
+        self.characters = characters
+        self._labels = {character: label for label, character in enumerate(characters, 1)}
+
+    def __len__(self) -> int:
+        return len(self.characters) + 1
+
+    def spells(self, text: str) -> bool:
+        return all(character in self._labels for character in text)
+
+    def encode(self, text: str) -> list[int]:
+        """Leaves out characters that are not in the alphabet."""
+        return [self._labels[character] for character in text if character in self._labels]
+
+    def decode(self, labels: Iterable[int]) -> str:
+        return "".join(self.characters[label - 1] for label in labels)
+
+
+def best_path(scores: Array) -> tuple[Array, Array]:
+    """The labels of the likeliest path, and the frame at which each starts."""
+    path = scores.argmax(1)
+    frames = np.flatnonzero((path != BLANK) & (np.diff(path, prepend=BLANK) != 0))
+    return path[frames], frames
+
+
+def frame_certainty(scores: Array) -> Array:
+    """For each frame, the probability of the labels that would leave the best path's text as it is.
+
+    A letter that comes a frame early or late is no doubt about the text.
+    """
+    path, frames = scores.argmax(1), np.arange(len(scores))
+    padded = np.concatenate([[BLANK], path, [BLANK]])
+    before, after = padded[:-2], padded[2:]
+    in_run = (path == before) | (path == after)
+    blank = path == BLANK
+    certainty = np.exp(scores[frames, path])
+    for labels, harmless in (
+        (before, blank & (before != BLANK) & (before != after)),
+        (after, blank & (after != BLANK) & (before != after)),
+        (BLANK, ~blank & in_run),
+    ):
+        certainty += harmless * np.exp(scores[frames, labels])
+    return certainty
+
+
+def log_likelihoods(scores: Array, texts: Sequence[Sequence[int]]) -> Array:
+    """Of each run of labels, summed over all its alignments."""
+    lengths = np.array([len(labels) for labels in texts])
+    states = np.full((len(texts), 2 * lengths.max() + 1), BLANK)
+    for row, labels in zip(states, texts, strict=True):
+        row[1 : 2 * len(labels) : 2] = labels
+    may_skip = states[:, 2:] != states[:, :-2]
+    forward = np.zeros(states.shape)
+    forward[:, 0] = 1
+    logs = np.zeros(len(texts))
+    for frame in np.exp(scores.astype(float)):
+        reached = forward.copy()
+        reached[:, 1:] += forward[:, :-1]
+        reached[:, 2:] += forward[:, :-2] * may_skip
+        forward = reached * frame[states]
+        scale = forward.max(1).clip(1e-300)
+        forward, logs = forward / scale[:, None], logs + np.log(scale)
+    rows = np.arange(len(texts))
+    ends = forward[rows, 2 * lengths] + (lengths > 0) * forward[rows, 2 * lengths - 1]
+    return logs + np.log(ends.clip(1e-300))
+
+
+def likely_texts(scores: Array, alphabet: Alphabet, most: int) -> dict[str, float]:
+    """Up to `most` texts with their probabilities, by a beam search over the likelier labels."""
+    choices: list[list[tuple[str, float]]] = [[] for _ in scores]
+    frames, labels = np.nonzero(scores > _LEAST_SCORE)
+    chances = np.exp(scores[frames, labels])
+    for frame, label, chance in zip(
+        frames.tolist(), labels.tolist(), chances.tolist(), strict=True
+    ):
+        choices[frame].append((alphabet.characters[label - 1] if label else "", chance))
+    # A path is its text so far, and the character of its last frame.
+    beam = {("", ""): 1.0}
+    for options in filter(None, choices):
+        grown: dict[tuple[str, str], float] = defaultdict(float)
+        for (text, last), mass in beam.items():
+            for character, chance in options:
+                grown[text if character == last else text + character, character] += mass * chance
+        beam = grown if len(grown) <= most else dict(nlargest(most, grown.items(), itemgetter(1)))
+    texts: dict[str, float] = defaultdict(float)
+    for (text, _), mass in beam.items():
+        texts[text] += mass
+    return texts

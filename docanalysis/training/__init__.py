@@ -1,0 +1,1 @@
+"""Making training data, and learning the models from the database."""

@@ -1,0 +1,1 @@
+"""The PyTorch definitions, the one training loop, and export to ONNX."""

@@ -1,0 +1,146 @@
+"""The training loop of every network."""
+
+import copy
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Protocol
+
+import torch
+from safetensors.torch import load_file, save
+from torch import Tensor, nn
+
+from docanalysis.files import write_atomically
+from docanalysis.training.networks.muon import Muon
+from docanalysis.training.recipes import NetworkRecipe
+
+CHECKPOINT = "checkpoint.safetensors"
+_REPORT_SECONDS = 120
+_WARMUP_STEPS = 100
+
+
+class Task(Protocol):
+    """A network, with what it learns from."""
+
+    network: nn.Module
+
+    def batch(self, step: int) -> tuple[Tensor, ...]:
+        """The input, then the targets. The seed and `step` alone decide them."""
+
+    def loss(self, output: Tensor, *targets: Tensor) -> Tensor: ...
+
+    def validate(self, predict: Callable[[Tensor], Tensor]) -> dict[str, float]: ...
+
+    def description(self) -> dict[str, Any]:
+        """What must be stored with the weights to use them."""
+
+
+class Trainer:
+    """Goes on from the checkpoint in `folder`, if there is one."""
+
+    def __init__(self, task: Task, recipe: NetworkRecipe, folder: Path) -> None:
+        self._task, self._recipe, self._checkpoint = task, recipe, folder / CHECKPOINT
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._half = _has_fast_bfloat16()
+        self._network = task.network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        #: The running average of the weights, which is what gets validated and shipped.
+        self.average: nn.Module = copy.deepcopy(self._network).eval()
+        self.step, self.seconds = 0, 0.0
+        matrices: list[Tensor] = []
+        others: list[Tensor] = []
+        for name, weight in self._network.named_parameters():
+            hidden = weight.ndim > 1 and not name.startswith(("output", "shortcut"))
+            (matrices if hidden else others).append(weight)
+        self._optimisers = [
+            Muon(matrices, recipe.weight_decay, torch.bfloat16 if self._half else torch.float32),
+            torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
+        ]
+        if self._checkpoint.exists():
+            self._restore()
+
+    def run(self, minutes: float | None, report: Callable[[str], None]) -> dict[str, float]:
+        """Trains until the recipe's last step or the end of `minutes`. Returns the figures."""
+        deadline = time.monotonic() + 60 * (math.inf if minutes is None else minutes)
+        while True:
+            began, losses = time.monotonic(), []
+            pause = min(deadline, began + _REPORT_SECONDS)
+            while self.step < self._recipe.steps and time.monotonic() < pause:
+                losses.append(self._take_step())
+            self.seconds += time.monotonic() - began
+            self._save()
+            figures = {"loss": sum(losses) / len(losses)} if losses else {}
+            figures |= self._task.validate(self._predict)
+            shown = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
+            report(
+                f"step {self.step} of {self._recipe.steps}, {self.seconds / 60:.1f} min: {shown}"
+            )
+            if self.step >= self._recipe.steps or time.monotonic() >= deadline:
+                return figures
+
+    def _take_step(self) -> float:
+        recipe = self._recipe
+        left = (recipe.steps - self.step) / max(recipe.cooldown * recipe.steps, 1)
+        rate = recipe.learning_rate * min(1, (self.step + 1) / _WARMUP_STEPS, left)
+        inputs, *targets = (part.to(self._device) for part in self._task.batch(self.step))
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._half):
+            output = self._network(inputs.contiguous(memory_format=torch.channels_last))
+        loss = self._task.loss(output.float(), *targets)
+        self._network.zero_grad()
+        loss.backward()
+        if nn.utils.clip_grad_norm_(self._network.parameters(), 2).isfinite():
+            for optimiser in self._optimisers:
+                optimiser.param_groups[0]["lr"] = rate
+                optimiser.step()
+        self.step += 1
+        current = self._network.state_dict()
+        for name, average in self.average.state_dict().items():
+            if average.is_floating_point():
+                average.lerp_(current[name], max(0.002, 10 / (self.step + 9)))
+        return loss.item()
+
+    @torch.no_grad()
+    def _predict(self, inputs: Tensor) -> Tensor:
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._half):
+            return self.average(inputs.to(self._device)).float().cpu()
+
+    def _save(self) -> None:
+        parts = {"network": self._network.state_dict(), "average": self.average.state_dict()}
+        for number, optimiser in enumerate(self._optimisers):
+            for index, state in optimiser.state_dict()["state"].items():
+                parts[f"optimiser{number}/{index}"] = state
+        parts["progress"] = {"step": torch.tensor(self.step), "seconds": torch.tensor(self.seconds)}
+        tensors = {
+            f"{part}:{name}": tensor.contiguous()
+            for part, state in parts.items()
+            for name, tensor in state.items()
+        }
+        write_atomically(self._checkpoint, save(tensors))
+
+    def _restore(self) -> None:
+        parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
+        for key, tensor in load_file(self._checkpoint).items():
+            part, name = key.split(":")
+            parts[part][name] = tensor.clone()
+        self._network.load_state_dict(parts["network"])
+        self.average.load_state_dict(parts["average"])
+        for number, optimiser in enumerate(self._optimisers):
+            saved = optimiser.state_dict()
+            for index, weight in enumerate(optimiser.param_groups[0]["params"]):
+                # The fused optimiser needs its state laid out in memory as the weight is.
+                saved["state"][index] = {
+                    name: torch.empty_like(weight).copy_(value) if value.ndim else value
+                    for name, value in parts[f"optimiser{number}/{index}"].items()
+                }
+            optimiser.load_state_dict(saved)
+        self.step, self.seconds = (
+            int(parts["progress"]["step"]),
+            float(parts["progress"]["seconds"]),
+        )
+
+
+def _has_fast_bfloat16() -> bool:
+    if torch.cuda.is_available():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cpu._is_avx512_bf16_supported()

@@ -1,0 +1,90 @@
+"""Adds synthetic samples to a data set.
+
+A sample depends only on the set's name and its number, so a stopped run goes on where it was.
+"""
+
+from collections.abc import Iterator
+from random import Random
+
+import numpy as np
+from sqlalchemy import func, insert, select
+from sqlalchemy.orm import Session
+
+from docanalysis.graph.geometry import bounds
+from docanalysis.store.tables import Dataset, LabelledLine, LabelledPage, LabelledRegion
+from docanalysis.training.synthesis.lines import synthesise_line
+from docanalysis.training.synthesis.pages import SyntheticPage, synthesise_page
+from docanalysis.training.synthesis.phrases import Phrases
+from docanalysis.training.synthesis.typefaces import Catalogue
+from docanalysis.training.synthesis.wear import encode
+
+_LINES_PER_COMMIT = 2000
+
+
+def fill_lines(
+    session: Session, dataset: Dataset, count: int, fonts: Catalogue, phrases: Phrases
+) -> Iterator[int]:
+    """Adds lines until the set has `count` without a page. Yields the number reached."""
+    loose = LabelledLine.dataset_id == dataset.id, LabelledLine.name.is_not(None)
+    present = session.execute(select(func.count()).where(*loose)).scalar_one()
+    for first in range(present, count, _LINES_PER_COMMIT):
+        rows = []
+        for number in range(first, min(first + _LINES_PER_COMMIT, count)):
+            strip, text = synthesise_line(Random(f"{dataset.name} line {number}"), fonts, phrases)
+            rows.append(
+                {
+                    "dataset_id": dataset.id,
+                    "name": str(number),
+                    "document": dataset.name,
+                    "split": "val" if number % 1000 == 999 else "train",
+                    "text": text,
+                    "strip_columns": strip.shape[1],
+                    "strip": encode(strip, quality=92),
+                }
+            )
+        session.execute(insert(LabelledLine), rows)
+        session.commit()
+        yield first + len(rows)
+
+
+def fill_pages(
+    session: Session, dataset: Dataset, count: int, fonts: Catalogue, phrases: Phrases
+) -> Iterator[int]:
+    """Adds pages until the set has `count`. Yields the number reached."""
+    own = LabelledPage.dataset_id == dataset.id
+    for number in range(session.execute(select(func.count()).where(own)).scalar_one(), count):
+        page = synthesise_page(Random(f"{dataset.name} page {number}"), fonts, phrases)
+        session.add(_labelled(page, dataset, number))
+        session.commit()
+        yield number + 1
+
+
+def _labelled(page: SyntheticPage, dataset: Dataset, number: int) -> LabelledPage:
+    split = "val" if number % 100 == 99 else "train"
+    common = {"dataset_id": dataset.id, "document": dataset.name, "split": split}
+    stored = LabelledPage(
+        **common,
+        name=str(number),
+        page_class=page.page_class,
+        text="\n".join(line.text for region in page.regions for line in region.lines),
+        lines_complete=True,
+        image=encode(page.image, quality=90),
+    )
+    for order, region in enumerate(page.regions):
+        outlines = [line.track.outline() for line in region.lines]
+        box = list(region.frame or bounds(np.vstack(outlines)))
+        owner = LabelledRegion(kind=region.kind, box=box, reading_order=order)
+        stored.regions.append(owner)
+        stored.lines += [
+            LabelledLine(
+                **common,
+                region=owner,
+                text=line.text,
+                box=list(bounds(outline)),
+                baseline=line.track.baseline.round(1).tolist(),
+                text_height=float(line.track.text_height),
+                light_on_dark=line.track.light_on_dark,
+            )
+            for line, outline in zip(region.lines, outlines, strict=True)
+        ]
+    return stored

@@ -1,0 +1,133 @@
+"""Labelled line strips, with the neighbours, rules and misplacement that a page's lines have."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from random import Random
+
+import cv2
+import numpy as np
+
+from docanalysis.arrays import Array, Grey
+from docanalysis.text.strips import Track, cut_strip
+from docanalysis.training.synthesis.phrases import Phrases, list_mark
+from docanalysis.training.synthesis.typefaces import MASTER_HEIGHT, Catalogue
+from docanalysis.training.synthesis.typesetting import (
+    BASELINE,
+    ROWS,
+    Pen,
+    SetWord,
+    draw_words,
+    random_pen,
+    set_word,
+    space_width,
+    text_of,
+)
+from docanalysis.training.synthesis.wear import random_scanner, scan, screen
+
+_H = MASTER_HEIGHT
+_MARGIN = _H
+
+
+def synthesise_line(random: Random, fonts: Catalogue, phrases: Phrases) -> tuple[Grey, str]:
+    family = fonts.family(random, serif=40, sans=33, typewriter=24, script=3)
+    pen = random_pen(random, family, bold=random.random() < 0.2, italic=random.random() < 0.11)
+    words = _set_words(random, pen, _stream(random, phrases))
+    if pen.small_capitals and not any(word.text[0].isupper() for word in words):
+        words = [replace(word, text=word.text.upper()) for word in words]
+    space = space_width(pen) * (random.uniform(1, 3) if random.random() < 0.15 else 1)
+    line = draw_words(random, pen, words, space, _H)
+    ink = np.zeros((ROWS, line.shape[1] + 2 * _MARGIN), np.uint8)
+    ink[:, _MARGIN:-_MARGIN] = line
+    text, peak = text_of(words), float(line.max()) / 255
+    if random.random() < 0.006:  # So that a false candidate reads as nothing.
+        ink, text = _scribbles(random, np.zeros_like(ink), random.randint(0, 5)), ""
+    _add_surroundings(random, ink, line)
+    coverage = ink.astype(np.float32) / 255
+    scanner = random_scanner(random, finest=_H)
+    if random.random() < 0.04:
+        tint = screen(random, ink.shape, random.uniform(0.03, 0.3), random.uniform(3, 6))
+        coverage = np.maximum(coverage, tint * random.uniform(0.5, 1))
+    image = scan(random, scanner, coverage, _H, max(peak, 0.5))
+    return cut_strip(image, _misplaced_track(random, ink.shape, image.shape)), text
+
+
+def _stream(random: Random, phrases: Phrases) -> Iterator[str]:
+    kinds = phrases.prose, phrases.loose_words, phrases.business, phrases.numbers, phrases.symbols
+    kind = random.choices(kinds, [50, 10, 27, 9, 4])[0]
+    case = random.choices([str, str.upper, str.capitalize], [87, 8, 5])[0]
+    if random.random() < 0.05:
+        yield list_mark(random)
+    for word in kind(random):
+        yield word if kind == phrases.symbols else case(word)
+
+
+def _set_words(random: Random, pen: Pen, stream: Iterator[str]) -> list[SetWord]:
+    room = _H * (random.uniform(0, 6) if random.random() < 0.22 else random.uniform(6, 23))
+    words: list[SetWord] = []
+    while not words or room > 0:
+        text = next(stream)
+        if room < 4 * _H and len(text) > 5 and text.isalpha() and random.random() < 0.3:
+            text, room = text[: random.randint(2, len(text) - 2)] + "-", 0
+        elif not words and len(text) > 5 and text.islower() and random.random() < 0.1:
+            text = text[random.randint(2, len(text) - 2) :]
+        word = set_word(random, pen, text)
+        if word.text:
+            words.append(word)
+            room -= (word.width + space_width(pen)) * pen.stretch
+    if (
+        random.random() < 0.01
+        and (leader := set_word(random, pen, "." * random.randint(4, 14))).text
+    ):
+        words.append(leader)
+    return words
+
+
+def _add_surroundings(random: Random, ink: Array, line: Array) -> None:
+    columns = ink.shape[1]
+    pitch = round(_H * random.triangular(1.25, 2.1, 1.55))
+    if random.random() < 0.55:
+        above = np.roll(line[pitch:], random.randrange(columns), axis=1)
+        ink[: ROWS - pitch, _MARGIN:-_MARGIN] |= above
+    if random.random() < 0.55:
+        ink[pitch:, _MARGIN:-_MARGIN] |= np.roll(line[:-pitch], random.randrange(columns), axis=1)
+    for chance, low, high in ((0.17, -0.05, 0.45), (0.06, -1.45, -1.05)):
+        if random.random() < chance:
+            y = BASELINE + round(_H * random.uniform(low, high))
+            start, end = random.choice(
+                [
+                    (0, columns),
+                    (_MARGIN, columns - _MARGIN),
+                    sorted(random.sample(range(columns), 2)),
+                ]
+            )
+            rule = np.zeros_like(ink)
+            cv2.line(rule, (start, y), (end, y + random.randint(-2, 2)), 255, random.randint(1, 3))
+            if random.random() < 0.15:
+                rule[:, np.arange(columns) % random.randint(7, 24) < 4] = 0
+            ink |= rule
+    for side in (1, -1):
+        if random.random() < 0.06:
+            x = side * (_MARGIN - random.randint(2, 14)) % columns
+            cv2.line(ink, (x, 0), (x + random.randint(-1, 1), ROWS), 255, random.randint(1, 3))
+    if random.random() < 0.02:
+        _scribbles(random, ink, 1)
+
+
+def _scribbles(random: Random, ink: Array, count: int) -> Array:
+    for _ in range(count):
+        x = random.randrange(ink.shape[1])
+        points = [(x + random.randint(-60, 60), random.randint(-20, ROWS + 20)) for _ in range(3)]
+        cv2.polylines(ink, [np.array(points)], False, 255, random.randint(1, 2))
+    return ink
+
+
+def _misplaced_track(random: Random, drawn: tuple[int, ...], scanned: tuple[int, ...]) -> Track:
+    """The true track in the scanned image, off by about as much as the detector is."""
+    start = _MARGIN + random.triangular(-0.45, 0.3, -0.05) * _H
+    end = max(start + 2, drawn[1] - _MARGIN - random.triangular(-0.45, 0.3, -0.05) * _H)
+    shift, sway = random.gauss(0, 0.05 * _H), random.uniform(0, 0.06 * _H)
+    points = [(x, BASELINE + shift + random.gauss(0, sway)) for x in np.linspace(start, end, 4)]
+    if end - start < 3 * _H:
+        points = [(start, BASELINE + shift), (end, BASELINE + shift)]
+    scale = np.array(scanned[::-1]) / drawn[::-1]
+    return Track(np.array(points) * scale, _H * scale[1] * random.lognormvariate(0, 0.085))

@@ -1,0 +1,134 @@
+"""The installed fonts, grouped by the kind of print that they stand for."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from fontTools.ttLib import TTFont
+from PIL import Image, ImageDraw, ImageFont
+
+from docanalysis.arrays import Array
+from docanalysis.errors import InputError
+
+#: Pixels. Every glyph is drawn once at this text height, and lines are scaled afterwards.
+MASTER_HEIGHT = 28
+
+# The number is how often a family is drawn within its genre: most real print is in a few faces.
+_FAMILIES = {
+    "serif": """Nimbus Roman 9, Liberation Serif 9, STIX 2, FreeSerif 2, C059 7, P052 4,
+        URW Bookman 3, Old Standard TT 8, CMU Serif 4, Latin Modern Roman 4, EB Garamond 4,
+        Caladea 3, Linux Libertine O 3, Cardo 2, Baskervald ADF Std 3, Berenis ADF Pro 3,
+        Century Catalogue 2, Charis SIL 3, Gentium Book Plus 1, Junicode Two Beta 2, PT Serif 2,
+        Vollkorn 2, DejaVu Serif 2, Fanwood Text 1, Linden Hill 1, Goudy Bookletter 1911 1,
+        Tribun ADF Std 1, Romande ADF Std 1, Accanthis ADF Std 1, GFS Didot 2, GFS Artemisia 1,
+        Essays1743 1, Quattrocento 1, Arapey 1, Averia Serif GWF 1, Roboto Slab 1, Prociono 1,
+        CMU Concrete 1, Verana 1, CMU Classical Serif 1""",
+    "sans": """Nimbus Sans 12, Liberation Sans 12, Nimbus Sans Narrow 5, Carlito 6, Open Sans 4,
+        Lato 3, Roboto 3, Roboto Condensed 2, DejaVu Sans 3, Tahoma 2, URW Gothic 2, Inter 1,
+        Gillius ADF 2, Universalis ADF Std 2, PT Sans 2, PT Sans Narrow 1, Cabin 1, Karla 1,
+        Clear Sans 1, League Spartan 2, Quicksand Medium 1, Dosis 1, Manrope 1, Cantarell 1,
+        Linux Biolinum O 2, Latin Modern Sans 1, Routed Gothic 1, Routed Gothic Narrow 1, Go 1,
+        Yanone Kaffeesatz 1, Open Sans Condensed 1, Verana Sans 1, Oxygen-Sans 1, Comic Neue 1""",
+    "typewriter": """Nimbus Mono PS 8, Courier Prime 8, FreeMono 4, GNUTypewriter 6,
+        Liberation Mono 3, CMU Typewriter Text 4, Latin Modern Mono Light 3, Go Mono 2,
+        Latin Modern Mono Light Cond 1, Latin Modern Mono Prop 1, Linux Libertine Mono O 2,
+        Courier Prime Sans 2, Courier Prime Code 1, DejaVu Sans Mono 2, PT Mono 1, Inconsolata 1,
+        Anonymous Pro 1, Oxygen Mono 1, OCR B 1, OCRA 1, IBM 3270 1, DotGothic16 1""",
+    "script": """DkgHandwriting 2, Breip 2, Rufscript 2, Dancing Script 2, Kristi 1, Steve 1,
+        Delphine 1, Z003 2, Comic Neue 2, Because We Build 1, Because We Learn 1""",
+}
+_UNREADABLE_STYLE = re.compile("Hairline|Thin|Extra ?Light|Initials|Outline|Inverted")
+_BOLD_STYLE = re.compile("bold|black|heavy|demi", re.IGNORECASE)
+_ITALIC_STYLE = re.compile("italic|oblique|slanted", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Glyph:
+    coverage: Array
+    #: Pixels from the pen, which is on the baseline, to the top left of `coverage`.
+    left: int
+    top: int
+    advance: float
+
+
+class Typeface:
+    """One font file, scaled to `MASTER_HEIGHT`."""
+
+    def __init__(self, path: Path, style: str) -> None:
+        self.path = path
+        self.bold = bool(_BOLD_STYLE.search(style))
+        self.italic = bool(_ITALIC_STYLE.search(style))
+        self._glyphs: dict[tuple[str, bool], Glyph | None] = {}
+
+    @cached_property
+    def _codes(self) -> frozenset[int]:
+        with TTFont(self.path, lazy=True) as font:
+            return frozenset(font.getBestCmap() or ())
+
+    @cached_property
+    def _fonts(self) -> tuple[ImageFont.FreeTypeFont, ImageFont.FreeTypeFont]:
+        """At full size, and at the size of small capitals and superscripts."""
+        probe = ImageFont.truetype(self.path, 200, layout_engine=ImageFont.Layout.BASIC)
+        capital, lower = (-probe.getbbox(letter, anchor="ls")[1] for letter in "Hx")
+        # Both heights count, since a line may show either alone.
+        size = 200 * MASTER_HEIGHT / ((capital + lower / 0.68) / 2)
+        return probe.font_variant(size=size), probe.font_variant(size=0.74 * size)
+
+    def glyph(self, character: str, *, small: bool = False) -> Glyph | None:
+        """None where the font lacks the character."""
+        key = character, small
+        if key not in self._glyphs:
+            known = ord(character) in self._codes
+            self._glyphs[key] = _draw(self._fonts[small], character) if known else None
+        return self._glyphs[key]
+
+
+def _draw(font: ImageFont.FreeTypeFont, character: str) -> Glyph | None:
+    left, top, right, bottom = map(int, font.getbbox(character, anchor="ls"))
+    image = Image.new("L", (max(right - left, 1), max(bottom - top, 1)))
+    ImageDraw.Draw(image).text((-left, -top), character, 255, font, anchor="ls")
+    coverage = np.asarray(image)
+    if character != " " and not coverage.any():
+        return None
+    return Glyph(coverage, left, top, font.getlength(character))
+
+
+class Family:
+    def __init__(self, genre: str, faces: list[Typeface]) -> None:
+        self.genre, self._faces = genre, faces
+
+    def face(self, random: Random, *, bold: bool = False, italic: bool = False) -> Typeface:
+        """One of the faces closest to the style."""
+        misses = [(face.bold != bold) + 2 * (face.italic != italic) for face in self._faces]
+        return random.choices(self._faces, [miss == min(misses) for miss in misses])[0]
+
+
+class Catalogue:
+    """The known families among the fonts under `folders`."""
+
+    def __init__(self, folders: Iterable[Path]) -> None:
+        faces = defaultdict(list)
+        for path in sorted(path for folder in folders for path in folder.rglob("*.[ot]tf")):
+            try:
+                name, style = ImageFont.truetype(path, 20).getname()
+            except OSError:  # A bitmap font.
+                continue
+            if not _UNREADABLE_STYLE.search(style or ""):
+                faces[name].append(Typeface(path, style or ""))
+        self._families: dict[str, list[Family]] = defaultdict(list)
+        for genre, listing in _FAMILIES.items():
+            for entry in listing.split(","):
+                name, _, weight = entry.strip().rpartition(" ")
+                if name in faces:
+                    self._families[genre] += [Family(genre, faces[name])] * int(weight)
+        if not self._families:
+            raise InputError("no known font is installed: docs/training.md lists the packages")
+
+    def family(self, random: Random, **genre_weights: float) -> Family:
+        genre = random.choices(list(genre_weights), list(genre_weights.values()))[0]
+        return random.choice(self._families.get(genre) or next(iter(self._families.values())))

@@ -1,0 +1,150 @@
+"""What the CRNN learns from: the labelled strips in the database."""
+
+from collections.abc import Callable, Iterator, Sequence
+from random import Random
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from rapidfuzz.distance import Levenshtein
+from sqlalchemy import Engine, select
+from torch import Tensor
+
+from docanalysis.arrays import Grey
+from docanalysis.errors import DatabaseError
+from docanalysis.store.tables import Dataset, LabelledLine
+from docanalysis.text.ctc import COLUMNS_PER_FRAME, Alphabet, best_path
+from docanalysis.text.strips import STRIP_ROWS, stack_strips
+from docanalysis.training.networks.crnn import CRNN
+from docanalysis.training.recipes import Recipe
+from docanalysis.training.synthesis.phrases import ALPHABET
+from docanalysis.training.synthesis.wear import decode, noise, resample
+
+#: Lines are batched with others within this many columns of their width.
+_BUCKET = 32
+#: Training starts on short lines, whose alignment CTC finds sooner.
+_SHORT_STEPS, _SHORT_COLUMNS = 250, 160
+_VALIDATION_LINES = 200
+
+
+class TextTask:
+    def __init__(self, engine: Engine, recipe: Recipe) -> None:
+        self._engine, self._seed, self._recipe = engine, recipe.seed, recipe.network
+        self._alphabet = Alphabet(ALPHABET)
+        self.network = CRNN(len(self._alphabet), self._recipe.preset)
+        sets = {name: self._ids_and_widths(name, "train") for name in self._recipe.data}
+        if empty := [name for name, rows in sets.items() if not len(rows)]:
+            raise DatabaseError(f"the database has no training lines in {', '.join(empty)}")
+        ids, columns = np.concatenate(list(sets.values())).T
+        weights = np.concatenate(
+            [np.full(len(rows), self._recipe.data[name] / len(rows)) for name, rows in sets.items()]
+        )
+        widths = -(-columns // _BUCKET) * _BUCKET
+        self._buckets = {
+            int(width): (ids[widths == width], np.cumsum(weights[widths == width]))
+            for width in np.unique(widths)
+        }
+
+    def description(self) -> dict[str, Any]:
+        return {"alphabet": self._alphabet.characters}
+
+    def batch(self, step: int) -> tuple[Tensor, ...]:
+        random = Random(f"{self._seed} {step}")
+        widths = [w for w in self._buckets if step >= _SHORT_STEPS or w <= _SHORT_COLUMNS]
+        widths = widths or list(self._buckets)
+        width = random.choices(widths, [w * self._buckets[w][1][-1] for w in widths])[0]
+        ids, cumulative = self._buckets[width]
+        count = max(2, self._recipe.batch_pixels // (STRIP_ROWS * width))
+        draws = np.searchsorted(
+            cumulative, [random.random() * cumulative[-1] for _ in range(count)]
+        )
+        lines = self._fetch(ids[draws].tolist())
+        strips = [s if len(s) == STRIP_ROWS else _varied(random, s, width) for s, _ in lines]
+        labels = [self._alphabet.encode(text) for _, text in lines]
+        return (
+            torch.from_numpy(stack_strips(strips, width)),
+            torch.tensor([label for line in labels for label in line], dtype=torch.long),
+            torch.tensor([len(line) for line in labels]),
+        )
+
+    def loss(self, output: Tensor, *targets: Tensor) -> Tensor:
+        labels, lengths = targets
+        frames = torch.full_like(lengths, output.shape[1])
+        total = torch.nn.functional.ctc_loss(
+            output.transpose(0, 1), labels, frames, lengths, reduction="sum", zero_infinity=True
+        )
+        return total / (frames.sum() * COLUMNS_PER_FRAME / 12)  # About one character's loss.
+
+    def validate(self, predict: Callable[[Tensor], Tensor]) -> dict[str, float]:
+        """Character error in %, on the `val` lines of each of the recipe's sets that has some."""
+        figures = {}
+        for name in self._recipe.data:
+            rows = self._ids_and_widths(name, "val")
+            rows = rows[:: 1 + len(rows) // _VALIDATION_LINES]
+            edits = characters = 0
+            for start in range(0, len(rows), 16):
+                strips, texts = zip(*self._fetch(rows[start : start + 16, 0].tolist()), strict=True)
+                ink = stack_strips([resample(strip, STRIP_ROWS / len(strip)) for strip in strips])
+                for scores, text in zip(predict(torch.from_numpy(ink)), texts, strict=True):
+                    read = self._alphabet.decode(best_path(scores.numpy())[0])
+                    edits += Levenshtein.distance(read.strip(), text)
+                    characters += len(text)
+            if characters:
+                figures[name] = 100 * edits / characters
+        return figures
+
+    def _ids_and_widths(self, dataset: str, split: str) -> Any:
+        query = (
+            select(LabelledLine.id, LabelledLine.strip_columns)
+            .join(Dataset)
+            .where(Dataset.name == dataset, LabelledLine.split == split)
+            .where(LabelledLine.strip_columns.is_not(None))
+            .order_by(LabelledLine.strip_columns, LabelledLine.id)
+        )
+        with self._engine.connect() as connection:
+            return np.fromiter(map(tuple, connection.execute(query)), np.dtype((int, 2)))
+
+    def _fetch(self, ids: Sequence[int]) -> list[tuple[Grey, str]]:
+        line = LabelledLine
+        with self._engine.connect() as connection:
+            rows = connection.execute(
+                select(line.id, line.strip, line.text).where(line.id.in_(ids))
+            )
+            found = {row.id: (decode(row.strip), row.text) for row in rows}
+        return [found[number] for number in ids]
+
+
+def training_texts(engine: Engine, datasets: Sequence[str]) -> Iterator[str]:
+    query = select(LabelledLine.text).join(Dataset).where(Dataset.name.in_(datasets))
+    with engine.connect().execution_options(yield_per=10_000) as connection:
+        yield from connection.scalars(query.where(LabelledLine.split == "train"))
+
+
+def _varied(random: Random, strip: Grey, widest: int) -> Grey:
+    """A real strip, stored larger than it is read, as another scan of it might look."""
+    rows, columns = strip.shape
+    zoom = random.lognormvariate(0, 0.07)
+    lift = 0.6 * rows * (1 - zoom) + random.gauss(0, 0.03 * rows)
+    slant, tilt = random.gauss(0, 0.05), random.gauss(0, 0.04 * rows) / columns
+    move = np.array([[1, slant, -slant * rows / 2], [tilt, zoom, lift - tilt * columns / 2]])
+    strip = cv2.warpAffine(strip, move, (columns, rows), borderMode=cv2.BORDER_REPLICATE)
+    if random.random() < 0.3:
+        changed = random.choice([cv2.erode, cv2.erode, cv2.dilate])(
+            strip, np.ones((2, 2), np.uint8)
+        )
+        strip = cv2.addWeighted(strip, 0.25, changed, 0.75, 0)
+    if random.random() < 0.35:
+        ink = cv2.blur(strip, (3, 3)).astype(np.float32)
+        paper, black = float(np.median(ink)), float(ink.min())
+        ink = (paper - ink) / max(paper - black, 20)
+        ink *= 1 + noise(random, ink.shape, random.uniform(2, 12)) * random.uniform(0, 0.25)
+        ink = (ink - random.uniform(0.25, 0.5)) * random.uniform(1.5, 8) + 0.5
+        strip = cv2.convertScaleAbs(1 - ink.clip(0, 1), alpha=255)
+    if random.random() < 0.3:
+        strip = resample(strip, random.uniform(0.26, 0.55))
+    natural = columns * STRIP_ROWS / rows
+    size = max(1, min(widest, round(natural * random.uniform(0.85, 1.08)))), STRIP_ROWS
+    return cv2.resize(
+        strip, size, interpolation=cv2.INTER_AREA if len(strip) > 32 else cv2.INTER_LINEAR
+    )
