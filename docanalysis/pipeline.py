@@ -5,13 +5,16 @@ from functools import cache
 from pathlib import Path
 
 from docanalysis.detection.detector import Detector
+from docanalysis.detection.grouping import Grouping
+from docanalysis.detection.orientation import page_rotation
+from docanalysis.errors import InputError
 from docanalysis.graph import Document, Page
 from docanalysis.layout.assembly import assemble_page
 from docanalysis.pages.sources import Input, Source, open_source
-from docanalysis.pages.views import square_view
+from docanalysis.pages.views import View, square_view
 from docanalysis.runtime import model_folder
 from docanalysis.text.lexicon import Lexicon
-from docanalysis.text.reader import LineReader
+from docanalysis.text.reader import LineReader, LineReading
 
 
 class Analyzer:
@@ -38,16 +41,30 @@ class Analyzer:
         return Document(source=source.name, sha256=source.sha256(), models=self.models, pages=pages)
 
     def page(self, source: Source, index: int) -> Page:
-        raster, number = source.raster(index), index + 1
+        number = index + 1
+        try:
+            raster = source.raster(index)
+        except InputError as error:
+            raise (
+                InputError(f"page {number}: {error}") if source.page_count > 1 else error
+            ) from None
         view = square_view(raster)
-        grouping = self._detector.locate(view.pixels)
+        grouping, readings = self._find_and_read(view)
+        if rotation := page_rotation(view.pixels, readings, self._reader):
+            view = view.turned(rotation)
+            grouping, readings = self._find_and_read(view)
         if grouping is None:
             return assemble_page(number, raster, view, 0, [])
-        readings = self._reader.read(view.pixels, grouping.lines.all_tracks())
         regions = self._detector.classify(view.pixels, grouping, readings, explain=self._explain)
         for region in regions:
             region.lines[:] = [self._reader.respell(line, self._lexicon) for line in region.lines]
         return assemble_page(number, raster, view, grouping.lines.skew, regions)
+
+    def _find_and_read(self, view: View) -> tuple[Grouping | None, list[LineReading]]:
+        grouping = self._detector.locate(view.pixels)
+        return grouping, self._reader.read(
+            view.pixels, grouping.lines.all_tracks() if grouping else []
+        )
 
 
 def analyze(

@@ -37,7 +37,7 @@ def analyze_files(
             for path, (_, count) in zip(paths, headers, strict=True)
             for index in range(count)
         ]
-        pages = (here.read(*task) for task in tasks)
+        pages: Iterator[Page | InputError] = (here.read(*task) for task in tasks)
         if jobs > 1 and len(tasks) > _PAGES_WITHOUT_WORKERS:
             pool = ProcessPoolExecutor(
                 min(jobs, len(tasks) // 2),

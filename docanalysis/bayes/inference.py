@@ -70,4 +70,4 @@ def _log_likelihood(module: LearnedModule, instances: Instances) -> Array:
     edges = module.structure.edges
     bins = tuple(np.searchsorted(edges[name], instances.values[name], "right") for name in edges)
     missing = np.isnan([instances.values[name] for name in edges]).any(0)
-    return np.where(missing[:, None], 0, module.log_probabilities[bins])
+    return np.where(np.expand_dims(missing, 1), 0, module.log_probabilities[bins])

@@ -37,7 +37,7 @@ def relearn(connection: Connection, tables: ModuleTables, network: Network, name
 
 def _labelled(
     tables: ModuleTables, name: str, columns: Sequence[ColumnElement[Any]]
-) -> Select[Any]:
+) -> "Select[*tuple[Any, ...]]":
     """`columns` of an attribute module's rows, then their class, where that is known."""
     instances = tables[name.partition(".")[0]]
     label = instances.c[CLASS]
@@ -61,6 +61,7 @@ def _learn_module(
 ) -> LearnedModule:
     level = tables.hierarchy.level(name.partition(".")[0])
     own, edges = tables[name], structure.edges
+    query: Select[*tuple[Any, ...]]
     if edges:
         sizes = {attribute: len(cuts) + 1 for attribute, cuts in edges.items()}
         query = _labelled(

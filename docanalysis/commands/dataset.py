@@ -16,19 +16,33 @@ def synthesise(
     name: Annotated[str, typer.Argument(help="The data set. Its name is also its random seed.")],
     lines: Annotated[int, typer.Option(min=0, help="Fill it up to this many line images.")] = 0,
     pages: Annotated[int, typer.Option(min=0, help="Fill it up to this many pages.")] = 0,
+    formulas: Annotated[
+        int, typer.Option(min=0, help="Fill it up to this many formulas: typeset, or with --ink.")
+    ] = 0,
+    latex: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SET", help="A data set whose formulas to vary. Repeatable."),
+    ] = None,
+    ink: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SET", help="A data set whose strokes to recombine. Repeatable."),
+    ] = None,
     text: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Prose to typeset. Repeatable.")
     ] = None,
     words: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="A word list. Repeatable.")
     ] = None,
+    maths: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of lines and pages with formulas.")
+    ] = 0,
     fonts: Annotated[
         list[Path] | None,
         typer.Option(metavar="DIR", help="Where fonts are. By default /usr/share."),
     ] = None,
     database: Database = DEFAULT_DATABASE,
 ) -> None:
-    """Make labelled lines and pages.
+    """Make labelled lines, pages and formulas.
 
     Example: docanalysis dataset synthesise mine --lines 20000 --pages 100 --text novel.txt
     """
@@ -36,38 +50,48 @@ def synthesise(
     from sqlalchemy.orm import Session
 
     from docanalysis.store.database import ensure_dataset, open_database
-    from docanalysis.training.synthesis.fill import fill_lines, fill_pages
+    from docanalysis.training.synthesis.fill import Materials, fill_lines, fill_pages
+    from docanalysis.training.synthesis.fill_formulas import fill_formulas
     from docanalysis.training.synthesis.phrases import Phrases
     from docanalysis.training.synthesis.typefaces import Catalogue
 
-    if not lines and not pages:
-        raise typer.BadParameter("give --lines, --pages or both")
+    if not (lines or pages or formulas):
+        raise typer.BadParameter("give --lines, --pages or --formulas")
     cv2.setNumThreads(1)
-    materials = Catalogue(fonts or [Path("/usr/share")]), Phrases(text or [], words or [])
     with Session(open_database(database)) as session:
         dataset = ensure_dataset(session, name, synthetic=True)
+        if formulas:
+            reached = fill_formulas(session, dataset, formulas, latex or [], ink or [])
+            show_progress(f"{name}: formulas", reached, formulas)
+        if lines or pages:
+            catalogue = Catalogue(fonts or [Path("/usr/share")])
+            materials = Materials(catalogue, Phrases(text or [], words or []), maths)
         for label, count, fill in (("lines", lines, fill_lines), ("pages", pages, fill_pages)):
             if count:
-                show_progress(f"{name}: {label}", fill(session, dataset, count, *materials), count)
+                show_progress(f"{name}: {label}", fill(session, dataset, count, materials), count)
 
 
 @app.command("import")
 def import_(
     folders: Annotated[
-        list[Path], typer.Argument(metavar="FOLDER...", help="Each is one data set.")
+        list[Path],
+        typer.Argument(metavar="FOLDER...", help="Each is one data set. So is a file of LaTeX."),
     ],
+    name: Annotated[
+        str | None, typer.Option(help="The data set's name. By default, the folder's.")
+    ] = None,
     page_class: Annotated[
         str | None, typer.Option(metavar="print|typescript|form", help="What the pages are.")
     ] = None,
     hold_out: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="DOCUMENT", help="Keep it out of training, to validate on. Repeatable."
+            metavar="DOCUMENT", help="Validate on it instead. Repeatable; * and ? are wildcards."
         ),
     ] = None,
     database: Database = DEFAULT_DATABASE,
 ) -> None:
-    """Import labelled pages or lines. What is there already is not added again.
+    """Import labelled pages, lines or formulas. What is there already is not added again.
 
     Example: docanalysis dataset import data/pages/old_books --page-class print
     """
@@ -83,7 +107,7 @@ def import_(
     with Session(open_database(database)) as session:
         for folder in folders:
             try:
-                outcomes = list(import_set(session, folder, page_class, hold_out or []))
+                outcomes = list(import_set(session, folder, name, page_class, hold_out or []))
             except InputError as error:
                 outcomes = [error]
             for problem in filter(None, outcomes):
@@ -95,12 +119,12 @@ def import_(
 
 @app.command("list")
 def list_(database: Database = DEFAULT_DATABASE) -> None:
-    """Count the pages and lines in each data set.
+    """Count the pages, lines and formulas in each data set.
 
     Example: docanalysis dataset list --db training.sqlite
     """
     from docanalysis.store.database import dataset_sizes, open_database
 
-    print("set\tsplit\tpages\tlines")
-    for row in dataset_sizes(open_database(database)):
+    sizes = dataset_sizes(open_database(database, create=False))
+    for row in [("set", "split", "pages", "lines", "formulas"), *sizes]:
         print(*row, sep="\t")

@@ -1,5 +1,6 @@
 """`docanalysis train`."""
 
+import os
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +9,7 @@ import typer
 
 from docanalysis.commands.common import DEFAULT_DATABASE, Database, report
 
-Model = StrEnum("Model", ["detector", "text"])
+Model = StrEnum("Model", ["detector", "text", "formula_print", "formula_hand", "formula_ink"])
 
 
 def train(
@@ -46,6 +47,8 @@ def train(
 
     Example: docanalysis train text -o my-models --recipe recipe.toml --minutes 30
     """
+    # PyTorch compiles a kernel for each shape that it meets, and by default keeps too few.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "20000")
     import cv2
     import torch
 
@@ -62,9 +65,13 @@ def train(
     if threads:
         torch.set_num_threads(threads)
     settings = read_recipe(recipe or model_folder(model) / RECIPE)
-    training = Training(open_database(database), settings, output, start, minutes, report)
+    training = Training(
+        open_database(database, create=False), settings, output, start, minutes, report
+    )
     if model == "detector":
         training.detector(module or [])
-    else:
+    elif model == "text":
         training.text()
+    else:
+        training.formulas(model.value)
     report(f"wrote {output / model}")

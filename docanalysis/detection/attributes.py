@@ -20,7 +20,7 @@ def class_evidence(
     confidence = np.array([reading.confidence for reading in readings])
     contrast = np.array([reading.contrast for reading in readings])
     # What is usual on a page is judged by what reads well on it.
-    trust = letters * confidence**4 + 1e-6
+    trust = np.array([reading.clarity for reading in readings]) + 1e-6
 
     def usual(values: Array) -> Array:
         return np.quantile(values, [0.5], weights=trust, method="inverted_cdf")

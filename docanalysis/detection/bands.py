@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from docanalysis.arrays import Array
-from docanalysis.detection.text_map import CORE, CORE_RISE, LIGHT, TURNED, TextMap
-from docanalysis.text.strips import Track
+from docanalysis.detection.text_map import CORE, LIGHT, TURNED, TextMap
+from docanalysis.text.strips import CORE_RISE, Track
 
 #: Below even odds, so that doubtful marks reach the Bayes network.
 _LEAST_LOGIT = -0.6
@@ -135,6 +135,6 @@ class Bands:
             ]
         )
         to_page = rotation(self.skew + math.pi / 2 * self.turned[index])
-        drop = np.array([0, CORE_RISE * height])
-        baselines = [core + drop, (core - drop)[::-1]] if self.turned[index] else [core + drop]
-        return [Track(baseline @ to_page, height, light) for baseline in baselines]
+        core[:, 1] += CORE_RISE * height
+        track = Track(core @ to_page, height, light)
+        return [track, track.upside_down()] if self.turned[index] else [track]

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -16,8 +15,7 @@ from docanalysis.detection.attributes import class_evidence
 from docanalysis.detection.grouping import Grouping, Judge, group
 from docanalysis.detection.hierarchy import CLASSES, CLUTTER, LINKS, TOGETHER
 from docanalysis.detection.text_map import map_text
-from docanalysis.errors import ModelError
-from docanalysis.runtime import OnnxNetwork
+from docanalysis.runtime import OnnxNetwork, loading
 from docanalysis.text.reader import LineReading
 
 
@@ -36,12 +34,8 @@ def network_file(folder: Path, hierarchy: Hierarchy) -> Path:
 
 
 def load_network(folder: Path, hierarchy: Hierarchy) -> Network:
-    path = network_file(folder, hierarchy)
-    try:
-        network = Network.load(path)
-    except (OSError, ValueError, KeyError, EOFError, BadZipFile) as error:
-        raise ModelError(f"{path}: cannot load the Bayes network: {error}") from error
-    return network
+    with loading(folder):
+        return Network.load(network_file(folder, hierarchy))
 
 
 def link_judge(network: Network) -> Judge:

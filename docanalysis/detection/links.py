@@ -100,8 +100,8 @@ def _pairs(bands: Bands, keys: Array, low: Array, high: Array) -> tuple[Array, A
 
 def _mutually_nearest(first: Array, second: Array, distance: Array) -> tuple[Array, Array]:
     order = np.argsort(distance, kind="stable")
-    best = [np.unique(side[order], return_index=True)[1] for side in (first, second)]
-    kept = order[np.intersect1d(*best)]
+    ahead, behind = (np.unique(side[order], return_index=True)[1] for side in (first, second))
+    kept = order[np.intersect1d(ahead, behind)]
     return first[kept], second[kept]
 
 

@@ -13,12 +13,10 @@ import numpy as np
 from docanalysis.arrays import Array, Grey
 from docanalysis.runtime import OnnxNetwork
 
-CHANNELS = 4
+CHANNELS = 5
 #: The logit of a core; the log of the text height over `USUAL_HEIGHT`; the logit of light on
-#: dark; the logit of the core of a line that runs up or down.
-CORE, HEIGHT, LIGHT, TURNED = range(CHANNELS)
-#: From the baseline to the middle of the core, in text heights.
-CORE_RISE = 0.42
+#: dark; the logit of the core of a line that runs up or down; the logit of a displayed formula.
+CORE, HEIGHT, LIGHT, TURNED, DISPLAY = range(CHANNELS)
 #: Input pixels. The network is at its best near this text height.
 USUAL_HEIGHT = 9
 
@@ -52,9 +50,13 @@ class TextMap:
         return USUAL_HEIGHT * np.exp(self.channels[HEIGHT, rows, columns].clip(-2, 3)) / self.scale
 
 
+def first_scale(page: Grey) -> float:
+    return min(max(math.sqrt(_FIRST_LOOK_PIXELS / page.size), 1 / 6), 1.15)
+
+
 def map_text(network: OnnxNetwork, page: Grey) -> TextMap:
     """Takes its scale from the text it sees, never from the resolution that a file claims."""
-    scale = min(max(math.sqrt(_FIRST_LOOK_PIXELS / page.size), 1 / 6), 1.15)
+    scale = first_scale(page)
     found = _look(network, page, scale)
     if not (heights := _seen_heights(found)).size:
         # Perhaps a close-up, whose letters are too large to be seen as text.

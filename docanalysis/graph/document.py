@@ -4,8 +4,9 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
+from docanalysis.errors import InputError, first_fault
 from docanalysis.graph.nodes import Box, Edge, Line, Node, Region, Word
 
 FORMAT_VERSION: Literal[1] = 1
@@ -83,8 +84,13 @@ class Document(BaseModel):
         return "\f".join(page.text for page in self.pages)
 
     def to_json(self) -> str:
-        return self.model_dump_json(exclude_none=True)
+        return self.model_dump_json()
 
     @classmethod
     def from_json(cls, text: str | bytes) -> "Document":
-        return cls.model_validate_json(text)
+        try:
+            return cls.model_validate_json(text)
+        except ValidationError as error:
+            raise InputError(
+                f"not a layout graph that this version reads: {first_fault(error)}"
+            ) from error

@@ -1,5 +1,6 @@
 """Nodes and edges. Coordinates are pixels of the input as a viewer shows it, from the top left."""
 
+from operator import not_
 from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BaseModel, Field
@@ -29,7 +30,7 @@ class _Node(BaseModel):
     kind: str
     box: Box
     #: Clockwise from the top left of the text. Present where the node is tilted.
-    polygon: list[Point] | None = None
+    polygon: list[Point] | None = Field(None, exclude_if=not_)
 
 
 class Region(_Node):
@@ -37,7 +38,7 @@ class Region(_Node):
     #: The Bayes network's posterior for `kind`.
     probability: Probability
     #: On request: what each module added to the log odds of the decision.
-    evidence: dict[str, float] | None = None
+    evidence: dict[str, float] | None = Field(None, exclude_if=not_)
 
 
 class Line(_Node):

@@ -87,7 +87,7 @@ class _Graph:
             id=next(self._ids["l"]),
             **self._places(outline[None], tilted=tilted)[0],
             text=" ".join(word.text for word in reading.words),
-            baseline=self._view.input_pixels(baseline).tolist(),
+            baseline=self._view.input_pixels(baseline if tilted else baseline[[0, -1]]).tolist(),
             confidence=round(reading.confidence, 4),
         )
         self._add(region, line)

@@ -1,4 +1,4 @@
-"""PDF pages, rendered. PDFium is not thread-safe, so every call to it is made here, under a lock."""
+"""PDF pages, rendered. PDFium is not thread-safe, so it is only called here, under a lock."""
 
 import math
 import threading

@@ -1,21 +1,27 @@
 """Opens a database, and brings its schema up to date."""
 
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from sqlalchemy import URL, Engine, create_engine, event, func, select
+from sqlalchemy import URL, Engine, ExceptionContext, create_engine, event, func, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
 from docanalysis.errors import DatabaseError
-from docanalysis.store.tables import Dataset, LabelledLine, LabelledPage
+from docanalysis.store.tables import Dataset, LabelledFormula, LabelledLine, LabelledPage
 
 
-def open_database(location: str) -> Engine:
-    """`location` is an SQLAlchemy URL, or the path of a SQLite file, which is made if missing."""
+def open_database(location: str, *, create: bool = True) -> Engine:
+    """`location` is an SQLAlchemy URL, or the path of a SQLite file.
+
+    Whatever the database refuses, now or later, is raised as `DatabaseError`.
+    """
+    if not (create or "://" in location or Path(location).exists()):
+        raise DatabaseError(f"{location}: no such database; `docanalysis dataset` makes one")
     try:
         engine = create_engine(
             location if "://" in location else URL.create("sqlite", database=location)
@@ -24,18 +30,22 @@ def open_database(location: str) -> Engine:
         raise DatabaseError("the database URL is not one that SQLAlchemy knows") from error
     except ImportError as error:
         raise DatabaseError(f"this database needs the Python package {error.name}") from error
+    # Without the query, which may hold a password too.
+    name = engine.url.set(query={}).render_as_string(hide_password=True)
+
+    @event.listens_for(engine, "handle_error")
+    def explain(context: ExceptionContext) -> None:
+        if isinstance(context.sqlalchemy_exception, DBAPIError):
+            raise DatabaseError(f"{name}: {str(context.original_exception).splitlines()[0]}")
+
     if engine.dialect.name == "sqlite":
         event.listen(engine, "connect", _configure_sqlite)
     config = Config()
     config.set_main_option("script_location", str(files("docanalysis.db")).replace("%", "%%"))
-    # A URL's query may hold a password too.
-    name = engine.url.set(query={}).render_as_string(hide_password=True)
     try:
         with engine.begin() as connection:
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
-    except DBAPIError as error:
-        raise DatabaseError(f"{name}: {str(error.orig).splitlines()[0]}") from error
     except CommandError as error:
         raise DatabaseError(f"{name}: made by a newer docanalysis or another program") from error
     return engine
@@ -58,10 +68,10 @@ def ensure_dataset(session: Session, name: str, *, synthetic: bool) -> Dataset:
     return dataset
 
 
-def dataset_sizes(engine: Engine) -> list[tuple[str, str, int, int]]:
-    """The name, split, pages and lines of each part of each data set."""
+def dataset_sizes(engine: Engine) -> list[tuple[str, str, *tuple[int, ...]]]:
+    """The name, split, pages, lines and formulas of each part of each data set."""
     with engine.connect() as connection:
-        pages, lines = (
+        tallies = [
             {
                 (name, split): count
                 for name, split, count in connection.execute(
@@ -70,6 +80,7 @@ def dataset_sizes(engine: Engine) -> list[tuple[str, str, int, int]]:
                     .group_by(Dataset.name, table.split)
                 )
             }
-            for table in (LabelledPage, LabelledLine)
-        )
-    return [(*key, pages.get(key, 0), lines.get(key, 0)) for key in sorted(pages | lines)]
+            for table in (LabelledPage, LabelledLine, LabelledFormula)
+        ]
+    parts = sorted({key for tally in tallies for key in tally})
+    return [(*key, *(tally.get(key, 0) for tally in tallies)) for key in parts]

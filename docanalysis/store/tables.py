@@ -94,6 +94,32 @@ class LabelledLine(Base):
     region: Mapped[LabelledRegion | None] = relationship()
 
 
+class LabelledFormula(Base):
+    """LaTeX with an image, with pen strokes, or on its own."""
+
+    __tablename__ = "formulas"
+    __table_args__ = (UniqueConstraint("dataset_id", "name"),)
+
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"))
+    name: Mapped[str]
+    #: The writer, where that is known.
+    document: Mapped[str]
+    split: Mapped[str]
+    #: The decoders' tokens, with spaces between them.
+    tokens: Mapped[str]
+    #: For each token: null, the [x, y] of its ink in the image, or the numbers of its strokes.
+    places: Mapped[list[Any] | None]
+    #: In symbol heights.
+    width: Mapped[float | None]
+    height: Mapped[float | None]
+    #: How many points the strokes have once they are resampled.
+    points: Mapped[int | None]
+    #: Little-endian float32 triples: x and y in symbol heights, and the stroke's number.
+    strokes: Mapped[bytes | None]
+    #: An image file's bytes.
+    image: Mapped[bytes | None]
+
+
 class Run(Base):
     """One invocation of training."""
 

@@ -14,6 +14,8 @@ from docanalysis.arrays import Array
 
 COLUMNS_PER_FRAME = 4
 BLANK = 0
+#: The one character that the CRNN reads for a piece of mathematics which it cannot spell.
+FORMULA = "\ufffc"
 #: Labels below this log probability are not followed by the beam search.
 _LEAST_SCORE = -6
 

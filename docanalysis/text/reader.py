@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
 
 from docanalysis.arrays import Array, Grey
-from docanalysis.runtime import OnnxNetwork
+from docanalysis.runtime import OnnxNetwork, loading
 from docanalysis.text.ctc import Alphabet
 from docanalysis.text.lexicon import Lexicon
 from docanalysis.text.strips import Track, cut_strip, ink_levels, stack_strips
@@ -28,13 +29,19 @@ class LineReading:
     #: Grey levels between paper and ink.
     contrast: float
 
+    @property
+    def clarity(self) -> float:
+        """About how many characters were read beyond doubt."""
+        return self.confidence**4 * sum(len(word.text) for word in self.words)
+
 
 class LineReader:
     def __init__(self, folder: Path) -> None:
         self._network = OnnxNetwork(folder)
         self.checksum = self._network.checksum
-        self.alphabet = Alphabet(self._network.description["alphabet"])
-        self._vocabulary = Vocabulary.load(folder / VOCABULARY)
+        with loading(folder):
+            self.alphabet = Alphabet(self._network.description["alphabet"])
+            self._vocabulary = Vocabulary.load(folder / VOCABULARY)
 
     def read(self, page: Grey, lines: Sequence[Sequence[Track]]) -> list[LineReading]:
         """Each line is given as the tracks it may run along. The clearest reading is kept."""
@@ -50,7 +57,9 @@ class LineReader:
                     tracks[index], words, _confidence(words), paper - darkest
                 )
         in_order = (readings[index] for index in range(len(tracks)))
-        return [max((next(in_order) for _ in choices), key=_clarity) for choices in lines]
+        return [
+            max((next(in_order) for _ in choices), key=attrgetter("clarity")) for choices in lines
+        ]
 
     def respell(self, reading: LineReading, lexicon: Lexicon | None) -> LineReading:
         """Settles doubtful words: by the lexicon where it can, and else by the vocabulary."""
@@ -82,7 +91,3 @@ def _confidence(words: Sequence[Word]) -> float:
         return 0
     logs: Array = np.log([max(word.confidence, 1e-30) for word in words])
     return float(np.exp(logs.sum() / sum(len(word.text) for word in words)))
-
-
-def _clarity(reading: LineReading) -> float:
-    return reading.confidence**4 * sum(len(word.text) for word in reading.words)

@@ -6,6 +6,7 @@ A line's *text height* is about the height of its capitals. All lengths here are
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -18,6 +19,8 @@ BELOW_BASELINE = 0.5
 END_MARGIN = 0.5
 #: How far letters reach from the baseline. A strip has some paper beyond that.
 ASCENT, DESCENT = 1.1, 0.32
+#: From the baseline to the middle of the line's letters.
+CORE_RISE = 0.42
 #: Grey levels. Fainter marks are not stretched to full black.
 _LEAST_CONTRAST = 24
 
@@ -30,15 +33,15 @@ class Track:
     text_height: float
     light_on_dark: bool = False
 
-    @property
+    @cached_property
     def length(self) -> float:
         return math.dist(self.baseline[0], self.baseline[-1])
 
-    @property
+    @cached_property
     def direction(self) -> Array:
         return (self.baseline[-1] - self.baseline[0]) / self.length
 
-    @property
+    @cached_property
     def downward(self) -> Array:
         return self.direction[::-1] * (-1, 1)
 
@@ -52,14 +55,20 @@ class Track:
         down = self.text_height * self.downward
         return np.vstack([self.baseline - ASCENT * down, self.baseline[::-1] + DESCENT * down])
 
+    def upside_down(self) -> "Track":
+        """The same line, if the page were the other way up."""
+        top = self.baseline - 2 * CORE_RISE * self.text_height * self.downward
+        return Track(top[::-1], self.text_height, self.light_on_dark)
+
     def locate(self, columns: Array, rows: Array) -> Array:
-        """Page points, (..., 2), of strip coordinates of one shape."""
+        """Page points, (..., 2), of strip coordinates."""
         along = columns * self.strip_pixel - END_MARGIN * self.text_height
         below = rows * self.strip_pixel - ABOVE_BASELINE * self.text_height
         direction, downward = self.direction, self.downward
         knots = self.baseline - self.baseline[0]
         below = below + np.interp(along, knots @ direction, knots @ downward)
-        return self.baseline[0] + along[..., None] * direction + below[..., None] * downward
+        axes = zip(self.baseline[0], direction, downward, strict=True)
+        return np.stack([start + along * a + below * b for start, a, b in axes], -1)
 
 
 def cut_strip(page: Grey, track: Track, rows: int = STRIP_ROWS) -> Grey:
@@ -81,14 +90,17 @@ def cut_strip(page: Grey, track: Track, rows: int = STRIP_ROWS) -> Grey:
 
 
 def _sample(page: Grey, top: Array, drop: Array) -> Grey:
-    last = np.array(page.shape[::-1]) - 1
-    low = np.clip(top.min(0) + drop.min(0), 0, last).astype(int)
-    high = np.clip(top.max(0) + drop.max(0), 0, last).astype(int) + 2
-    top, drop = (top - low).astype(np.float32), drop.astype(np.float32)
+    """The page at each of `top`, (columns, 2), moved by each of `drop`, (rows, 2)."""
+    window, maps = [], []
+    for along, down, size in zip(top.T, drop.T, page.shape[::-1], strict=True):
+        reach = along.min() + down.min(), along.max() + down.max()
+        low, high = (min(max(int(edge), 0), size - 1) for edge in reach)
+        window.append(slice(low, high + 2))
+        maps.append((along - low).astype(np.float32) + down.astype(np.float32)[:, None])
     return cv2.remap(
-        page[low[1] : high[1], low[0] : high[0]],
-        top[:, 0] + drop[:, :1],
-        top[:, 1] + drop[:, 1:],
+        page[window[1], window[0]],
+        maps[0],
+        maps[1],
         cv2.INTER_LINEAR,
         borderMode=cv2.BORDER_REPLICATE,
     )

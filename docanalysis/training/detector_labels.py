@@ -1,18 +1,24 @@
 """Gives candidates, and the links between them, the classes of the truth that they overlap."""
 
+from collections.abc import Sequence
+
 import numpy as np
+from rapidfuzz.fuzz import partial_ratio
 
 from docanalysis.arrays import Array
-from docanalysis.bayes.hierarchy import UNKNOWN, Instances
+from docanalysis.bayes.hierarchy import UNKNOWN, Evidence
 from docanalysis.detection.bands import Bands, rotation
 from docanalysis.detection.grouping import Grouping
 from docanalysis.detection.hierarchy import APART, CLASSES, CLUTTER, TOGETHER
 from docanalysis.detection.links import Links
-from docanalysis.detection.text_map import CORE_RISE
 from docanalysis.store.tables import LabelledPage
+from docanalysis.text.reader import LineReading
+from docanalysis.text.strips import CORE_RISE
 from docanalysis.training.labelled_pages import track_of
 
 _NONE = -1
+#: The least agreement, in %, between a legible line's reading and its text.
+_LEGIBLE = 50
 
 
 class PageTruth:
@@ -40,7 +46,9 @@ class PageTruth:
             known = ~np.isin(self._kinds[first], ["", "figure"]) & (self._kinds[second] != "")
         return np.where(known, np.where(together, TOGETHER, APART), UNKNOWN)
 
-    def label(self, grouping: Grouping, evidence: dict[str, Instances]) -> None:
+    def label(
+        self, grouping: Grouping, readings: Sequence[LineReading], evidence: Evidence
+    ) -> None:
         """Sets the `classes` of the instances of every level."""
         on_text = self._matches(grouping.components) != _NONE
         length = grouping.components.length
@@ -55,6 +63,15 @@ class PageTruth:
             classes = CLASSES.level(level).classes
             other = classes.index(CLUTTER) if self._page.lines_complete else UNKNOWN
             evidence[level].classes = np.where(text, classes.index("text"), other)
+        # Text worn past reading is neither clutter nor a fair example of text.
+        line_classes = evidence["line"].classes
+        assert line_classes is not None
+        for line, (match, reading) in enumerate(
+            zip(self._matches(grouping.lines), readings, strict=True)
+        ):
+            read = " ".join(word.text for word in reading.words)
+            if match != _NONE and partial_ratio(read, self._page.lines[match].text) < _LEGIBLE:
+                line_classes[line] = UNKNOWN
         classes, own = CLASSES.level("page").classes, self._page.page_class
         evidence["page"].classes = np.array([classes.index(own) if own in classes else UNKNOWN])
 

@@ -101,5 +101,5 @@ class DetectorLearner:
             return {}
         readings = self._reader.read(image, grouping.lines.all_tracks())
         evidence = class_evidence(grouping, readings, image.shape)
-        PageTruth(page).label(grouping, evidence)
+        PageTruth(page).label(grouping, readings, evidence)
         return evidence

@@ -1,4 +1,4 @@
-"""Imports a folder of labelled pages or lines. docs/training.md gives the format."""
+"""Imports a folder of labelled pages, lines or formulas. docs/training.md gives the format."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -12,12 +12,14 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from docanalysis.arrays import Grey
-from docanalysis.errors import InputError
+from docanalysis.errors import InputError, first_fault
 from docanalysis.pages.images import read_grey
 from docanalysis.store.database import ensure_dataset
 from docanalysis.store.tables import Dataset, LabelledLine, LabelledPage, LabelledRegion
 from docanalysis.text.strips import STRIP_ROWS, Track, cut_strip
+from docanalysis.training.importing_formulas import formula_files, import_formulas
 from docanalysis.training.line_fitting import LooseLine, fit_tracks
+from docanalysis.training.splits import split_of
 from docanalysis.training.synthesis.wear import encode
 
 #: More than the CRNN reads, so that training can move and scale a strip without blurring it.
@@ -63,13 +65,20 @@ _Record = TypeVar("_Record", bound=BaseModel)
 
 
 def import_set(
-    session: Session, folder: Path, page_class: str | None, held_out: Collection[str]
+    session: Session,
+    folder: Path,
+    name: str | None,
+    page_class: str | None,
+    held_out: Collection[str],
 ) -> Iterator[InputError | None]:
     """Adds what the database lacks. Yields None for each record added, or why it was not."""
     files = sorted([*folder.glob("*/*.json"), *folder.glob("*/lines.jsonl")])
-    if not files:
-        raise InputError(f"{folder}: has no <split>/*.json and no <split>/lines.jsonl")
-    dataset = ensure_dataset(session, folder.resolve().name, synthetic=False)
+    formulas = formula_files(folder)
+    if not files and not formulas:
+        raise InputError(f"{folder}: has no labelled data: docs/training.md gives the formats")
+    name = name or (folder.stem if folder.is_file() else folder.resolve().name)
+    dataset = ensure_dataset(session, name, synthetic=False)
+    yield from import_formulas(session, dataset, folder, formulas, held_out)
     importer = _Importer(session, dataset, page_class, held_out)
     for path in files:
         if path.suffix == ".jsonl":
@@ -140,8 +149,7 @@ class _Importer:
                 yield None
 
     def _placement(self, path: Path, document: str) -> dict[str, str]:
-        held_out = path.parent.name == "train" and document in self.held_out
-        return {"document": document, "split": "val" if held_out else path.parent.name}
+        return {"document": document, "split": split_of(path.parent.name, document, self.held_out)}
 
     def _line(self, source: LooseLine, track: Track, path: Path, document: str) -> LabelledLine:
         strip = cut_strip(source.image, track, _STORED_ROWS)
@@ -164,8 +172,7 @@ def _parse(kind: type[_Record], data: bytes, where: str) -> _Record:
     except UnicodeError as error:
         raise InputError(f"{where}: is not UTF-8") from error
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{where}: {'.'.join(map(str, first['loc']))} {first['msg']}") from error
+        raise InputError(f"{where}: {first_fault(error)}") from error
 
 
 def _on_paper(image: Grey, text: str) -> LooseLine:

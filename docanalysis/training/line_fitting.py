@@ -46,7 +46,7 @@ def fit_tracks(lines: Sequence[LooseLine]) -> list[Track]:
 def _fit(line: LooseLine) -> Track:
     x0, _, x1, y1 = line.box
     level = y1 - 0.25 * line.box_height
-    points = np.array(sorted(line.baseline or [(x0, level)]), float)
+    points = np.array(sorted(map(tuple, line.baseline or [(x0, level)])), float)
     xs = np.linspace(x0, x1, 5)
     guess = np.stack([xs, np.interp(xs, *points.T)], 1)
     tilts = np.linspace(-0.3, 0.3, 13) if x1 - x0 > 6 * line.box_height else [0]

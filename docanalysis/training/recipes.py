@@ -2,10 +2,11 @@
 
 import tomllib
 from pathlib import Path
+from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, PositiveFloat, PositiveInt, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
-from docanalysis.errors import ModelError
+from docanalysis.errors import ModelError, first_fault
 
 
 class _Strict(BaseModel):
@@ -15,32 +16,38 @@ class _Strict(BaseModel):
 class NetworkRecipe(_Strict):
     preset: str = "compact"
     steps: PositiveInt
-    #: The input pixels in one batch.
+    #: The input pixels in one batch; for TAP, the points.
     batch_pixels: PositiveInt
     learning_rate: PositiveFloat
     weight_decay: float = 0.03
     #: The last share of the steps, over which the learning rate falls to zero.
     cooldown: float = 0.5
+    #: ABM's: the pixels to which a formula's usual symbol is scaled.
+    symbol_height: PositiveFloat = 14
     #: Each data set's share of the samples.
-    data: dict[str, PositiveFloat]
+    data: Annotated[dict[str, PositiveFloat], Field(min_length=1)]
+    #: Further data sets whose `val` formulas are measured.
+    validation: list[str] = []
 
 
-class BayesRecipe(_Strict):
-    #: The data sets whose labelled pages fill the module tables.
+class Sources(_Strict):
+    #: Names of data sets.
     data: list[str]
 
 
 class Recipe(_Strict):
     seed: int = 0
     network: NetworkRecipe
-    bayes: BayesRecipe | None = None
+    #: The detector's: the labelled pages that fill the module tables.
+    bayes: Sources | None = None
+    #: TAP's: the formulas that the language model counts.
+    language: Sources | None = None
 
 
 def read_recipe(path: Path) -> Recipe:
     try:
         return Recipe.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
     except ValidationError as error:
-        first = error.errors()[0]
-        raise ModelError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        raise ModelError(f"{path}: {first_fault(error)}") from error
     except (OSError, ValueError) as error:
         raise ModelError(f"{path}: {error}") from error

@@ -14,17 +14,18 @@ from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
 from docanalysis.errors import ModelError
-from docanalysis.runtime import WEIGHTS, model_folder
+from docanalysis.formulas.language import LANGUAGE, LanguageModel
+from docanalysis.runtime import INK, WEIGHTS, model_folder
 from docanalysis.store.tables import Run
 from docanalysis.text.reader import LineReader
 from docanalysis.text.vocabulary import VOCABULARY, Vocabulary
+from docanalysis.training.formula_tasks import InkTask, PictureTask
+from docanalysis.training.labelled_formulas import formula_tokens
 from docanalysis.training.networks.export import write_model
 from docanalysis.training.networks.loop import Task, Trainer
 from docanalysis.training.recipes import Recipe
 from docanalysis.training.text_map_task import TextMapTask
 from docanalysis.training.text_task import TextTask, training_texts
-
-_CALIBRATION_BATCHES = 12
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,25 @@ class Training:
             texts = training_texts(self.engine, list(self.recipe.network.data))
             Vocabulary.from_texts(texts).save(self.models / "text" / VOCABULARY)
 
+    def formulas(self, name: str) -> None:
+        with self._recorded(name) as figures:
+            figures |= self._network(name, InkTask if name == INK else PictureTask)
+            if self.recipe.language is not None:
+                formulas = formula_tokens(self.engine, self.recipe.language.data, "train")
+                LanguageModel.from_formulas(formulas).save(self.models / name / LANGUAGE)
+
     def detector(self, modules: Sequence[str] = ()) -> None:
         """The text map and then the Bayes networks, or else only the counts of `modules`."""
         from docanalysis.training.detector_learning import DetectorLearner  # pgmpy loads slowly.
 
         if self.recipe.bayes is None:
             raise ModelError("a detector's recipe needs a [bayes] section")
+        folder = self.models / "detector"
+        folder.mkdir(parents=True, exist_ok=True)
+        reader = LineReader(model_folder("text", self.models))
         with self._recorded("detector") as figures:
             if not modules:
                 figures |= self._network("detector", TextMapTask)
-            folder = self.models / "detector"
-            reader = LineReader(model_folder("text", self.models))
             learner = DetectorLearner(
                 self.engine, self.recipe.bayes.data, folder, reader, self.report
             )
@@ -72,11 +81,11 @@ class Training:
             reason = str(error).splitlines()[0]
             raise ModelError(f"cannot go on from the saved {name} weights: {reason}") from error
         figures = trainer.run(self.minutes, self.report)
-        steps = self.recipe.network.steps
-        samples = [task.batch(steps + 8 * number)[0] for number in range(_CALIBRATION_BATCHES)]
         training = {"steps": trainer.step, "minutes": round(trainer.seconds / 60, 1)}
-        description = task.description() | training | {"recipe": self.recipe.model_dump()}
-        write_model(trainer.average, samples, description, folder)
+        description = (
+            task.description() | training | {"recipe": self.recipe.model_dump(exclude_unset=True)}
+        )
+        write_model(trainer.average, task.graphs(trainer.average), description, folder)
         return figures | training
 
     @contextmanager

@@ -1,7 +1,6 @@
 """What the text map learns from: crops of the labelled pages, at many scales."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
@@ -13,22 +12,27 @@ import numpy as np
 import torch
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.detection.text_map import (
     CHANNELS,
     CORE,
-    CORE_RISE,
+    DISPLAY,
     HEIGHT,
     LIGHT,
     TURNED,
     USUAL_HEIGHT,
+    first_scale,
 )
+from docanalysis.graph.geometry import corners
+from docanalysis.runtime import NETWORK
 from docanalysis.store.tables import LabelledPage
-from docanalysis.text.strips import Track
-from docanalysis.training.labelled_pages import page_ids, track_of
+from docanalysis.text.strips import CORE_RISE, Track
+from docanalysis.training.labelled_pages import displayed_formulas, page_ids, track_of
+from docanalysis.training.networks.export import Graph, image_graph
+from docanalysis.training.networks.loop import Run
 from docanalysis.training.networks.text_map import TextMapNetwork
 from docanalysis.training.recipes import Recipe
 from docanalysis.training.synthesis.wear import decode, resample
@@ -48,12 +52,14 @@ class _View:
     image: Grey
     tracks: list[Track]
     complete: bool
+    #: The corners, (4, 2), of each displayed formula.
+    formulas: list[Array]
 
 
 class TextMapTask:
     def __init__(self, engine: Engine, recipe: Recipe) -> None:
         self._engine, self._seed, self._recipe = engine, recipe.seed, recipe.network
-        self.network = TextMapNetwork(self._recipe.preset)
+        self.network: nn.Module = TextMapNetwork(self._recipe.preset)
         with Session(engine) as session:
             self._pages = {
                 split: {name: page_ids(session, name, split) for name in self._recipe.data}
@@ -65,6 +71,9 @@ class TextMapTask:
     def description(self) -> dict[str, Any]:
         return {}
 
+    def graphs(self, network: nn.Module) -> dict[str, Graph]:
+        return {NETWORK: image_graph(network, self.batch, self._recipe.steps)}
+
     def batch(self, step: int) -> tuple[Tensor, ...]:
         random = Random(f"{self._seed} {step}")
         views = [
@@ -72,16 +81,18 @@ class TextMapTask:
         ]
         return _stacked([_crop(random, view) for view in views])
 
-    def loss(self, output: Tensor, *targets: Tensor) -> Tensor:
-        truth, weight = targets
+    def loss(self, run: Run, *batch: Tensor) -> Tensor:
+        darkness, truth, weight = batch
+        output = run(darkness).float()
         core = truth[:, CORE]
         marks = cross_entropy(output[:, [CORE, TURNED]], truth[:, [CORE, TURNED]], reduction="none")
         size = (output[:, HEIGHT] - truth[:, HEIGHT]).abs()
         light = cross_entropy(output[:, LIGHT], truth[:, LIGHT], reduction="none")
-        return 10 * (weight * (marks.sum(1) + core * (size + 0.5 * light))).mean()
+        display = cross_entropy(output[:, DISPLAY], truth[:, DISPLAY])
+        return 10 * (weight * (marks.sum(1) + core * (size + 0.5 * light))).mean() + 5 * display
 
-    def validate(self, predict: Callable[[Tensor], Tensor]) -> dict[str, float]:
-        """The overlap in % of found and true line cores, on crops of each set's `val` pages."""
+    def validate(self, run: Run) -> dict[str, float]:
+        """The overlap in % of found and true cores and formulas, on crops of the `val` pages."""
         figures = {}
         for name, ids in self._pages["val"].items():
             if ids:
@@ -89,9 +100,14 @@ class TextMapTask:
                 views = [self._load(number, USUAL_HEIGHT) for number in ids[:_VALIDATION_PAGES]]
                 crops = [_crop(random, view) for view in views for _ in range(2)]
                 darkness, truth, weight = _stacked(crops)
-                found, true = predict(darkness)[:, CORE] > 0, truth[:, CORE] > 0.5
-                both, either = (found & true)[weight > 0].sum(), (found | true)[weight > 0].sum()
-                figures[name] = float(100 * both / either.clamp(min=1))
+                found, true = run(darkness).cpu() > 0, truth > 0.5
+                for label, channel, counted in (
+                    (name, CORE, weight > 0),
+                    (f"{name} formulas", DISPLAY, weight >= 0),
+                ):
+                    ours, theirs = found[:, channel][counted], true[:, channel][counted]
+                    if theirs.any():
+                        figures[label] = float(100 * (ours & theirs).sum() / (ours | theirs).sum())
         return figures
 
     def _load_visit(self, slot: int, visit: int) -> _View:
@@ -106,11 +122,14 @@ class TextMapTask:
         with Session(self._engine) as session:
             page = session.get_one(LabelledPage, page_id)
             tracks = [track_of(line) for line in page.lines]
-            scale = text_height / median(track.text_height for track in tracks)
+            image = decode(page.image)
+            heights = [track.text_height for track in tracks]
+            scale = text_height / median(heights or [USUAL_HEIGHT / first_scale(image)])
             return _View(
-                resample(decode(page.image), scale),
+                resample(image, scale),
                 [Track(t.baseline * scale, t.text_height * scale, t.light_on_dark) for t in tracks],
                 page.lines_complete,
+                [corners(box) * scale for box in displayed_formulas(page, image.shape[1])],
             )
 
 
@@ -122,7 +141,10 @@ def _crop(random: Random, view: _View) -> tuple[Array, Array, Array]:
     """The network's input, its targets, and how much each pixel counts."""
     rows, columns = view.image.shape
     centre = random.uniform(0.1, 0.9) * columns, random.uniform(0.05, 0.95) * rows
-    if not view.complete:
+    if view.formulas and random.random() < 0.4:
+        x, y = random.choice(view.formulas).mean(0)
+        centre = random.gauss(x, 90), random.gauss(y, 70)
+    elif view.tracks and not view.complete:
         centre = tuple(random.choice(random.choice(view.tracks).baseline))
     angles = [0, random.gauss(0, 1.5), random.uniform(-16, 16), random.choice([-90, 90])]
     move = cv2.getRotationMatrix2D(centre, random.choices(angles, [60, 30, 7, 3])[0], 1)
@@ -139,7 +161,13 @@ def _crop(random: Random, view: _View) -> tuple[Array, Array, Array]:
         reach = track.text_height
         if (points.max(0) > -reach).all() and (points.min(0) - reach < (_COLUMNS, _ROWS)).all():
             tracks.append(Track(points, track.text_height, track.light_on_dark))
-    return darkness, *_targets(tracks, complete=view.complete)
+    truth, weight = _targets(tracks, complete=view.complete)
+    for formula in view.formulas:
+        polygon = [((formula @ move[:, :2].T + move[:, 2] - 1) / 2 * 2**_SHIFT).astype(np.int32)]
+        cv2.fillPoly(truth[DISPLAY], polygon, (1,), shift=_SHIFT)
+        # What looks like a line there may be marked as one, to be read if it is no formula.
+        cv2.fillPoly(weight, polygon, (0,), shift=_SHIFT)
+    return darkness, truth, weight
 
 
 def _targets(tracks: list[Track], *, complete: bool) -> tuple[Array, Array]:

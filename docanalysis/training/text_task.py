@@ -1,6 +1,6 @@
 """What the CRNN learns from: the labelled strips in the database."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import Any
 
@@ -9,14 +9,17 @@ import numpy as np
 import torch
 from rapidfuzz.distance import Levenshtein
 from sqlalchemy import Engine, select
-from torch import Tensor
+from torch import Tensor, nn
 
-from docanalysis.arrays import Grey
+from docanalysis.arrays import Array, Grey
 from docanalysis.errors import DatabaseError
+from docanalysis.runtime import NETWORK
 from docanalysis.store.tables import Dataset, LabelledLine
 from docanalysis.text.ctc import COLUMNS_PER_FRAME, Alphabet, best_path
 from docanalysis.text.strips import STRIP_ROWS, stack_strips
 from docanalysis.training.networks.crnn import CRNN
+from docanalysis.training.networks.export import Graph, image_graph
+from docanalysis.training.networks.loop import Run
 from docanalysis.training.recipes import Recipe
 from docanalysis.training.synthesis.phrases import ALPHABET
 from docanalysis.training.synthesis.wear import decode, noise, resample
@@ -32,7 +35,7 @@ class TextTask:
     def __init__(self, engine: Engine, recipe: Recipe) -> None:
         self._engine, self._seed, self._recipe = engine, recipe.seed, recipe.network
         self._alphabet = Alphabet(ALPHABET)
-        self.network = CRNN(len(self._alphabet), self._recipe.preset)
+        self.network: nn.Module = CRNN(len(self._alphabet), self._recipe.preset)
         sets = {name: self._ids_and_widths(name, "train") for name in self._recipe.data}
         if empty := [name for name, rows in sets.items() if not len(rows)]:
             raise DatabaseError(f"the database has no training lines in {', '.join(empty)}")
@@ -48,6 +51,9 @@ class TextTask:
 
     def description(self) -> dict[str, Any]:
         return {"alphabet": self._alphabet.characters}
+
+    def graphs(self, network: nn.Module) -> dict[str, Graph]:
+        return {NETWORK: image_graph(network, self.batch, self._recipe.steps)}
 
     def batch(self, step: int) -> tuple[Tensor, ...]:
         random = Random(f"{self._seed} {step}")
@@ -68,15 +74,16 @@ class TextTask:
             torch.tensor([len(line) for line in labels]),
         )
 
-    def loss(self, output: Tensor, *targets: Tensor) -> Tensor:
-        labels, lengths = targets
+    def loss(self, run: Run, *batch: Tensor) -> Tensor:
+        ink, labels, lengths = batch
+        output = run(ink)
         frames = torch.full_like(lengths, output.shape[1])
         total = torch.nn.functional.ctc_loss(
             output.transpose(0, 1), labels, frames, lengths, reduction="sum", zero_infinity=True
         )
         return total / (frames.sum() * COLUMNS_PER_FRAME / 12)  # About one character's loss.
 
-    def validate(self, predict: Callable[[Tensor], Tensor]) -> dict[str, float]:
+    def validate(self, run: Run) -> dict[str, float]:
         """Character error in %, on the `val` lines of each of the recipe's sets that has some."""
         figures = {}
         for name in self._recipe.data:
@@ -86,7 +93,7 @@ class TextTask:
             for start in range(0, len(rows), 16):
                 strips, texts = zip(*self._fetch(rows[start : start + 16, 0].tolist()), strict=True)
                 ink = stack_strips([resample(strip, STRIP_ROWS / len(strip)) for strip in strips])
-                for scores, text in zip(predict(torch.from_numpy(ink)), texts, strict=True):
+                for scores, text in zip(run(torch.from_numpy(ink)).cpu(), texts, strict=True):
                     read = self._alphabet.decode(best_path(scores.numpy())[0])
                     edits += Levenshtein.distance(read.strip(), text)
                     characters += len(text)
@@ -135,7 +142,7 @@ def _varied(random: Random, strip: Grey, widest: int) -> Grey:
         )
         strip = cv2.addWeighted(strip, 0.25, changed, 0.75, 0)
     if random.random() < 0.35:
-        ink = cv2.blur(strip, (3, 3)).astype(np.float32)
+        ink: Array = cv2.blur(strip, (3, 3)).astype(np.float32)
         paper, black = float(np.median(ink)), float(ink.min())
         ink = (paper - ink) / max(paper - black, 20)
         ink *= 1 + noise(random, ink.shape, random.uniform(2, 12)) * random.uniform(0, 0.25)

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from docanalysis.training.networks.layers import convolution
+from docanalysis.training.networks.layers import choose_preset, convolution
 
 
 class CRNN(nn.Module):
@@ -10,7 +10,7 @@ class CRNN(nn.Module):
 
     def __init__(self, labels: int, preset: str) -> None:
         super().__init__()
-        build, features, memory = PRESETS[preset]
+        build, features, memory = choose_preset(PRESETS, preset)
         self.convolutions = build()
         self.recurrent = nn.LSTM(features, memory, num_layers=2, bidirectional=True)
         self.output = nn.Linear(2 * memory, labels)
@@ -29,9 +29,9 @@ def _compact() -> nn.Sequential:
         convolution(1, 32, kernel=4, stride=2),
         convolution(32, 64, stride=2),
         convolution(64, 64),
-        convolution(64, 96, stride=(2, 1)),
-        convolution(96, 96),
-        convolution(96, 192, kernel=(4, 1), padding=0),
+        convolution(64, 128, stride=(2, 1)),
+        convolution(128, 128),
+        convolution(128, 192, kernel=(4, 1), padding=0),
     )
 
 

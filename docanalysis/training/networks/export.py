@@ -5,7 +5,8 @@ import json
 import logging
 import tempfile
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,39 +17,54 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from docanalysis.files import write_atomically
-from docanalysis.runtime import DESCRIPTION, MODEL_FORMAT, NETWORK, WEIGHTS
+from docanalysis.runtime import DESCRIPTION, MODEL_FORMAT, WEIGHTS
+
+_CALIBRATION_BATCHES = 12
+
+
+@dataclass(frozen=True)
+class Graph:
+    module: nn.Module
+    #: By name, in the module's order: an input to trace with, and the axes whose length varies.
+    inputs: dict[str, tuple[Tensor, tuple[int, ...]]]
+    #: Typical values of the only input. With them, convolutions become int8 too.
+    calibration: Sequence[Tensor] = ()
+
+
+def image_graph(network: nn.Module, batch: Callable[[int], Sequence[Tensor]], step: int) -> Graph:
+    samples = [batch(step + 8 * number)[0] for number in range(_CALIBRATION_BATCHES)]
+    return Graph(network, {"input": (samples[0][:1], (0, 2, 3))}, samples)
 
 
 def write_model(
-    network: nn.Module, samples: Sequence[Tensor], description: dict[str, Any], folder: Path
+    network: nn.Module, graphs: dict[str, Graph], description: dict[str, Any], folder: Path
 ) -> None:
-    """`samples` are typical inputs, from which the int8 scales are set."""
+    files = {}
     with tempfile.TemporaryDirectory() as scratch:
-        graph = Path(scratch, NETWORK)
-        export_float(network, samples[0], graph)
-        _quantise(graph, samples)
-        data = graph.read_bytes()
+        for name, graph in graphs.items():
+            export_float(graph, path := Path(scratch, name))
+            _quantise(path, graph.calibration)
+            files[name] = path.read_bytes()
+    checksum = hashlib.sha256(b"".join(files.values())).hexdigest()
+    header = {"format_version": MODEL_FORMAT, "sha256": checksum}
     weights = {
         name: (tensor.half() if tensor.ndim > 1 else tensor).cpu().contiguous()
         for name, tensor in network.state_dict().items()
     }
-    header = {"format_version": MODEL_FORMAT, "sha256": hashlib.sha256(data).hexdigest()}
-    write_atomically(folder / WEIGHTS, save(weights))
-    write_atomically(folder / NETWORK, data)
     text = json.dumps(header | description, indent=2, ensure_ascii=False)
-    write_atomically(folder / DESCRIPTION, f"{text}\n".encode())
+    for name, data in (files | {WEIGHTS: save(weights), DESCRIPTION: f"{text}\n".encode()}).items():
+        write_atomically(folder / name, data)
 
 
-def export_float(network: nn.Module, sample: Tensor, path: Path) -> None:
+def export_float(graph: Graph, path: Path) -> None:
     # The tracing exporter is deprecated, but it alone keeps an LSTM's length variable.
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            network.cpu().eval(),
-            (sample[:1],),
+            graph.module.cpu().eval(),
+            tuple(sample for sample, _ in graph.inputs.values()),
             path,
-            input_names=["input"],
-            output_names=["output"],
-            dynamic_axes={"input": {0: "batch", 2: "rows", 3: "columns"}},
+            input_names=list(graph.inputs),
+            dynamic_axes={name: list(axes) for name, (_, axes) in graph.inputs.items()},
             opset_version=17,
             dynamo=False,
         )
@@ -74,20 +90,20 @@ def _quantise(path: Path, samples: Sequence[Tensor]) -> None:
     recurrent = any(node.op_type == "LSTM" for node in nodes)
     logging.disable(logging.WARNING)  # It advises pre-processing, which these graphs do not need.
     try:
-        quantization.quantize_static(
-            path,
-            path,
-            _Samples(samples),
-            quant_format=quantization.QuantFormat.QOperator,
-            activation_type=quantization.QuantType.QUInt8,
-            op_types_to_quantize=["Conv", "Relu", *([] if recurrent else ["Add", "Resize"])],
-            # Outputs of different meanings cannot share one scale.
-            nodes_to_exclude=[node.name for node in nodes if node.name.startswith("/output/")],
-            **weights,
-        )
-        if recurrent:
-            quantization.quantize_dynamic(
-                path, path, op_types_to_quantize=["LSTM", "MatMul"], **weights
+        if samples:
+            quantization.quantize_static(
+                path,
+                path,
+                _Samples(samples),
+                quant_format=quantization.QuantFormat.QOperator,
+                activation_type=quantization.QuantType.QUInt8,
+                op_types_to_quantize=["Conv", "Relu", *([] if recurrent else ["Add", "Resize"])],
+                # Outputs of different meanings cannot share one scale.
+                nodes_to_exclude=[node.name for node in nodes if node.name.startswith("/output/")],
+                **weights,
             )
+        if recurrent or not samples:
+            kinds = ["LSTM", "MatMul"]
+            quantization.quantize_dynamic(path, path, op_types_to_quantize=kinds, **weights)
     finally:
         logging.disable(logging.NOTSET)

@@ -5,20 +5,26 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 import torch
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from docanalysis.files import write_atomically
+from docanalysis.training.networks.export import Graph
 from docanalysis.training.networks.muon import Muon
 from docanalysis.training.recipes import NetworkRecipe
 
 CHECKPOINT = "checkpoint.safetensors"
 _REPORT_SECONDS = 120
 _WARMUP_STEPS = 100
+#: Muon suits hidden layers only.
+_OUTER_LAYERS = "output", "shortcut", "embedding"
+#: Runs the network on its inputs, on the device and at the precision that suit the machine.
+Run: TypeAlias = Callable[..., Any]
 
 
 class Task(Protocol):
@@ -27,11 +33,14 @@ class Task(Protocol):
     network: nn.Module
 
     def batch(self, step: int) -> tuple[Tensor, ...]:
-        """The input, then the targets. The seed and `step` alone decide them."""
+        """The inputs, then the targets. The seed and `step` alone decide them."""
 
-    def loss(self, output: Tensor, *targets: Tensor) -> Tensor: ...
+    def loss(self, run: Run, *batch: Tensor) -> Tensor: ...
 
-    def validate(self, predict: Callable[[Tensor], Tensor]) -> dict[str, float]: ...
+    def validate(self, run: Run) -> dict[str, float]: ...
+
+    def graphs(self, network: Any) -> dict[str, Graph]:
+        """What to export of `network`, which is a copy of the task's, by file name."""
 
     def description(self) -> dict[str, Any]:
         """What must be stored with the weights to use them."""
@@ -51,7 +60,7 @@ class Trainer:
         matrices: list[Tensor] = []
         others: list[Tensor] = []
         for name, weight in self._network.named_parameters():
-            hidden = weight.ndim > 1 and not name.startswith(("output", "shortcut"))
+            hidden = weight.ndim > 1 and not any(outer in name for outer in _OUTER_LAYERS)
             (matrices if hidden else others).append(weight)
         self._optimisers = [
             Muon(matrices, recipe.weight_decay, torch.bfloat16 if self._half else torch.float32),
@@ -66,12 +75,12 @@ class Trainer:
         while True:
             began, losses = time.monotonic(), []
             pause = min(deadline, began + _REPORT_SECONDS)
-            while self.step < self._recipe.steps and time.monotonic() < pause:
+            while self.step < self._recipe.steps and (time.monotonic() < pause or not self.step):
                 losses.append(self._take_step())
             self.seconds += time.monotonic() - began
             self._save()
             figures = {"loss": sum(losses) / len(losses)} if losses else {}
-            figures |= self._task.validate(self._predict)
+            figures |= self._validate()
             shown = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
             report(
                 f"step {self.step} of {self._recipe.steps}, {self.seconds / 60:.1f} min: {shown}"
@@ -83,10 +92,9 @@ class Trainer:
         recipe = self._recipe
         left = (recipe.steps - self.step) / max(recipe.cooldown * recipe.steps, 1)
         rate = recipe.learning_rate * min(1, (self.step + 1) / _WARMUP_STEPS, left)
-        inputs, *targets = (part.to(self._device) for part in self._task.batch(self.step))
-        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._half):
-            output = self._network(inputs.contiguous(memory_format=torch.channels_last))
-        loss = self._task.loss(output.float(), *targets)
+        torch.manual_seed(self.step)  # So that dropout does not depend on where a run stopped.
+        batch = (part.to(self._device) for part in self._task.batch(self.step))
+        loss = self._task.loss(partial(self._run, self._network), *batch)
         self._network.zero_grad()
         loss.backward()
         if nn.utils.clip_grad_norm_(self._network.parameters(), 2).isfinite():
@@ -101,9 +109,14 @@ class Trainer:
         return loss.item()
 
     @torch.no_grad()
-    def _predict(self, inputs: Tensor) -> Tensor:
+    def _validate(self) -> dict[str, float]:
+        return self._task.validate(partial(self._run, self.average))
+
+    def _run(self, network: nn.Module, *inputs: Tensor) -> Any:
+        first, *others = (part.to(self._device) for part in inputs)
+        first = first.contiguous(memory_format=torch.channels_last) if first.ndim == 4 else first
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._half):
-            return self.average(inputs.to(self._device)).float().cpu()
+            return network(first, *others)
 
     def _save(self) -> None:
         parts = {"network": self._network.state_dict(), "average": self.average.state_dict()}

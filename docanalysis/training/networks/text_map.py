@@ -4,10 +4,10 @@ from torch import Tensor, nn
 from torch.nn.functional import interpolate, pixel_shuffle
 
 from docanalysis.detection.text_map import CHANNELS
-from docanalysis.training.networks.layers import convolution
+from docanalysis.training.networks.layers import choose_preset, convolution
 
-#: Channels at a half, a quarter, an eighth and a sixteenth of the input's size.
-PRESETS = {"compact": (16, 32, 48, 64), "large": (32, 64, 96, 128)}
+#: Channels at a quarter, an eighth and a sixteenth of the input's size.
+PRESETS = {"compact": (32, 48, 64), "large": (64, 96, 128)}
 
 
 class TextMapNetwork(nn.Module):
@@ -15,10 +15,11 @@ class TextMapNetwork(nn.Module):
 
     def __init__(self, preset: str) -> None:
         super().__init__()
-        half, quarter, eighth, sixteenth = PRESETS[preset]
+        quarter, eighth, sixteenth = choose_preset(PRESETS, preset)
         self.to_quarter = nn.Sequential(
-            convolution(1, half, kernel=4, stride=2),
-            convolution(half, quarter, stride=2),
+            # One long stride, since int8 kernels are slow on a single channel.
+            convolution(1, eighth, kernel=8, stride=4, padding=2),
+            convolution(eighth, quarter, kernel=1, padding=0),
             convolution(quarter, quarter),
         )
         self.to_eighth = nn.Sequential(
@@ -31,7 +32,7 @@ class TextMapNetwork(nn.Module):
             convolution(sixteenth, sixteenth, kernel=(5, 1), padding=(2, 0)),
             convolution(sixteenth, eighth, kernel=(1, 5), padding=(0, 2)),
         )
-        self.at_eighth = convolution(eighth, quarter)
+        self.at_eighth = nn.Sequential(convolution(eighth, eighth), convolution(eighth, quarter))
         self.at_quarter = convolution(quarter, quarter)
         self.output = nn.Conv2d(quarter, 4 * CHANNELS, 1)
 

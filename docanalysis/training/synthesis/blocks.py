@@ -3,15 +3,18 @@
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import islice, pairwise
+from random import Random
 
 import cv2
 import numpy as np
 
 from docanalysis.training.synthesis import pictures
+from docanalysis.training.synthesis.formula_stock import Shelf, with_formulas
 from docanalysis.training.synthesis.phrases import Phrases, fill, list_mark, number, number_pattern
 from docanalysis.training.synthesis.sheet import Box, Sheet, Style
-from docanalysis.training.synthesis.typefaces import Catalogue
+from docanalysis.training.synthesis.typefaces import MASTER_HEIGHT, Catalogue
 from docanalysis.training.synthesis.typesetting import random_pen
+from docanalysis.training.synthesis.wear import resample
 
 Block = Callable[[Box], float]
 
@@ -20,10 +23,19 @@ class Blocks:
     """Keeps the choices that hold for a whole page."""
 
     def __init__(
-        self, sheet: Sheet, fonts: Catalogue, phrases: Phrases, body: Style, *, typed: bool
+        self,
+        sheet: Sheet,
+        fonts: Catalogue,
+        phrases: Phrases,
+        body: Style,
+        shelf: Shelf | None,
+        *,
+        typed: bool,
     ) -> None:
-        self.sheet, self.phrases, self.body = sheet, phrases, body
-        self.random = random = sheet.random
+        self.sheet, self.phrases, self.body, self.shelf = sheet, phrases, body, shelf
+        self.random: Random = sheet.random
+        random = self.random
+        self._formula_indent = random.choice([None, None, None, random.uniform(0, 5)])
         self._fonts, self._typed = fonts, typed
         self._indent = random.choice([0, random.uniform(1.3, 5) * body.height])
         spaced = not self._indent or random.random() < 0.3
@@ -35,22 +47,55 @@ class Blocks:
         if self._typed and random.random() < 0.8:
             return replace(self.body, alignment=alignment)
         family = self._fonts.family(random, serif=35, sans=55, typewriter=8, script=2)
-        pen = random_pen(random, family, bold=random.random() < bold, italic=random.random() < 0.12)
+        pen = random_pen(
+            random, self._fonts, family, bold=random.random() < bold, italic=random.random() < 0.12
+        )
         return Style(pen, self.body.height * scale, random.uniform(1.5, 2), alignment)
 
     def words(self, most: int) -> str:
         source = self.random.choice([self.phrases.prose, self.phrases.business])(self.random)
         text = " ".join(islice(source, self.random.randint(1, most)))
-        return self.random.choice([str, str.upper, str.title])(text)
+        return self.random.choice([str.strip, str.upper, str.title])(text)
 
     def paragraph(self, box: Box) -> float:
         self.sheet.begin("text")
         words, lines = self.phrases.prose(self.random), self.random.choice([1, 2, 3, 4, 6, 9, 14])
         if self.random.random() < 0.05:
             words = map(str.upper, words)
+        if self.shelf:
+            words = with_formulas(self.random, words, self.random.choice([0.02, 0.1, 0.25, 0.5]))
         return (
             self.sheet.paragraph(words, self.body, box, lines, self._indent) + self._paragraph_gap
         )
+
+    def formula(self, box: Box) -> float:
+        """A displayed formula, often numbered, and often with a few words after it."""
+        assert self.shelf is not None
+        random, size, (x0, top, x1, bottom) = self.random, self.body.height, box
+        chosen = random.sample(self.shelf.displayed, random.choice([1, 2, 3]))
+        coverage = max((one.coverage for one in chosen), key=lambda ink: ink.shape[1])
+        coverage = resample(coverage, size / MASTER_HEIGHT * random.uniform(0.9, 1.1))
+        rows, columns = coverage.shape
+        skip, spare = size * random.uniform(0.3, 1.5), x1 - x0 - columns
+        if spare < 0 or top + skip + rows > bottom:
+            return top
+        indent = spare / 2 if self._formula_indent is None else self._formula_indent * size
+        left, top = round(x0 + min(indent, spare)), round(top + skip)
+        self.sheet.begin("formula", frame := (left, top, left + columns, top + rows))
+        self.sheet.area(frame)[:] = coverage
+        if random.random() < 0.6:
+            self.sheet.begin("text")
+            label = fill(random, random.choice(["(1)", "(19)", "(1.1)", "(1.19)", "(A.1)", "(1a)"]))
+            right = replace(self.body, alignment="right")
+            self.sheet.line(label, right, frame[2] + size, x1, top + (rows + size) / 2)
+        top += rows + skip
+        if random.random() < 0.6:
+            self.sheet.begin("text")
+            words = with_formulas(random, self.phrases.prose(random), 0.25)
+            top = self.sheet.paragraph(
+                words, self.body, (x0, top, x1, bottom), random.randint(1, 2)
+            )
+        return top
 
     def heading(self, box: Box, largest: float = 1.7) -> float:
         random, (x0, top, x1, bottom) = self.random, box
@@ -176,7 +221,9 @@ class Blocks:
         random, sheet, (x0, top, x1, bottom) = self.random, self.sheet, box
         label = self.style(random.uniform(0.7, 1.1), bold=0.4)
         family = self._fonts.family(random, typewriter=55, sans=12, serif=13, script=20)
-        answer = Style(random_pen(random, family), self.body.height * random.uniform(0.9, 1.25))
+        answer = Style(
+            random_pen(random, self._fonts, family), self.body.height * random.uniform(0.9, 1.25)
+        )
         boxed, ruled = random.random() < 0.3, random.random() < 0.7
         pitch = answer.height * (random.uniform(3.6, 5) if boxed else random.uniform(1.8, 4))
         case = random.choice([str.upper, str.title])

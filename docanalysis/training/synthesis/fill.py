@@ -4,6 +4,7 @@ A sample depends only on the set's name and its number, so a stopped run goes on
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from random import Random
 
 import numpy as np
@@ -21,16 +22,23 @@ from docanalysis.training.synthesis.wear import encode
 _LINES_PER_COMMIT = 2000
 
 
-def fill_lines(
-    session: Session, dataset: Dataset, count: int, fonts: Catalogue, phrases: Phrases
-) -> Iterator[int]:
+@dataclass(frozen=True)
+class Materials:
+    fonts: Catalogue
+    phrases: Phrases
+    #: The share of the lines and of the printed pages that hold formulas.
+    maths_share: float
+
+
+def fill_lines(session: Session, dataset: Dataset, count: int, given: Materials) -> Iterator[int]:
     """Adds lines until the set has `count` without a page. Yields the number reached."""
     loose = LabelledLine.dataset_id == dataset.id, LabelledLine.name.is_not(None)
     present = session.execute(select(func.count()).where(*loose)).scalar_one()
     for first in range(present, count, _LINES_PER_COMMIT):
         rows = []
         for number in range(first, min(first + _LINES_PER_COMMIT, count)):
-            strip, text = synthesise_line(Random(f"{dataset.name} line {number}"), fonts, phrases)
+            random = Random(f"{dataset.name} line {number}")
+            strip, text = synthesise_line(random, given.fonts, given.phrases, given.maths_share)
             rows.append(
                 {
                     "dataset_id": dataset.id,
@@ -47,13 +55,12 @@ def fill_lines(
         yield first + len(rows)
 
 
-def fill_pages(
-    session: Session, dataset: Dataset, count: int, fonts: Catalogue, phrases: Phrases
-) -> Iterator[int]:
+def fill_pages(session: Session, dataset: Dataset, count: int, given: Materials) -> Iterator[int]:
     """Adds pages until the set has `count`. Yields the number reached."""
     own = LabelledPage.dataset_id == dataset.id
     for number in range(session.execute(select(func.count()).where(own)).scalar_one(), count):
-        page = synthesise_page(Random(f"{dataset.name} page {number}"), fonts, phrases)
+        random = Random(f"{dataset.name} page {number}")
+        page = synthesise_page(random, given.fonts, given.phrases, given.maths_share)
         session.add(_labelled(page, dataset, number))
         session.commit()
         yield number + 1

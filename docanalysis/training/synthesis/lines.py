@@ -1,7 +1,9 @@
 """Labelled line strips, with the neighbours, rules and misplacement that a page's lines have."""
 
+import string
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from random import Random
 
 import cv2
@@ -9,8 +11,9 @@ import numpy as np
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.text.strips import Track, cut_strip
+from docanalysis.training.synthesis.formula_stock import random_shelf, with_formulas
 from docanalysis.training.synthesis.phrases import Phrases, list_mark
-from docanalysis.training.synthesis.typefaces import MASTER_HEIGHT, Catalogue
+from docanalysis.training.synthesis.typefaces import MASTER_HEIGHT, Catalogue, Family
 from docanalysis.training.synthesis.typesetting import (
     BASELINE,
     ROWS,
@@ -22,22 +25,41 @@ from docanalysis.training.synthesis.typesetting import (
     space_width,
     text_of,
 )
-from docanalysis.training.synthesis.wear import random_scanner, scan, screen
+from docanalysis.training.synthesis.wear import noise, random_scanner, scan, screen
 
 _H = MASTER_HEIGHT
 _MARGIN = _H
 
 
-def synthesise_line(random: Random, fonts: Catalogue, phrases: Phrases) -> tuple[Grey, str]:
-    family = fonts.family(random, serif=40, sans=33, typewriter=24, script=3)
-    pen = random_pen(random, family, bold=random.random() < 0.2, italic=random.random() < 0.11)
-    words = _set_words(random, pen, _stream(random, phrases))
-    if pen.small_capitals and not any(word.text[0].isupper() for word in words):
-        words = [replace(word, text=word.text.upper()) for word in words]
+def synthesise_line(
+    random: Random, fonts: Catalogue, phrases: Phrases, maths_share: float
+) -> tuple[Grey, str]:
+    if maths_share and random.random() < maths_share:
+        pen = random_pen(random, fonts, family := fonts.family(random, serif=9, sans=1))
+        pen = replace(pen, formulas=random_shelf(random).inline, wobble=0, small_capitals=False)
+        stream = with_formulas(random, phrases.prose(random), 0.35)
+        return _scanned_line(random, family, pen, islice(stream, random.randrange(2), None))
+    family = fonts.family(random, serif=39, sans=32, typewriter=25, script=4)
+    pen = random_pen(
+        random, fonts, family, bold=random.random() < 0.2, italic=random.random() < 0.11
+    )
+    return _scanned_line(random, family, pen, _stream(random, phrases))
+
+
+def _scanned_line(
+    random: Random, family: Family, pen: Pen, stream: Iterator[str]
+) -> tuple[Grey, str]:
+    words = _set_words(random, pen, stream)
+    if random.random() < 0.015:  # A lone figure, as in a table or at the foot of a page.
+        figure = set_word(random, pen, random.choice("000111" + string.digits))
+        words = [figure] if figure.text else words
     space = space_width(pen) * (random.uniform(1, 3) if random.random() < 0.15 else 1)
     line = draw_words(random, pen, words, space, _H)
     ink = np.zeros((ROWS, line.shape[1] + 2 * _MARGIN), np.uint8)
     ink[:, _MARGIN:-_MARGIN] = line
+    if family.genre == "script" or random.random() < 0.2:
+        ink = _distorted(random, ink, 2 if family.genre == "script" else 1)
+        line = ink[:, _MARGIN:-_MARGIN].copy()
     text, peak = text_of(words), float(line.max()) / 255
     if random.random() < 0.006:  # So that a false candidate reads as nothing.
         ink, text = _scribbles(random, np.zeros_like(ink), random.randint(0, 5)), ""
@@ -51,10 +73,22 @@ def synthesise_line(random: Random, fonts: Catalogue, phrases: Phrases) -> tuple
     return cut_strip(image, _misplaced_track(random, ink.shape, image.shape)), text
 
 
+def _distorted(random: Random, ink: Array, amount: float) -> Array:
+    """Slanted and gently kneaded, which makes letter shapes that no font has."""
+    grid: Array = np.indices(ink.shape, np.float32)
+    rows, columns = grid
+    columns += (rows - 0.7 * BASELINE) * random.triangular(-0.08, 0.25, 0) * random.random()
+    for axis in (rows, columns):
+        axis += noise(random, ink.shape, _H * random.uniform(0.3, 0.7)) * (
+            amount * random.uniform(0.2, 0.8)
+        )
+    return cv2.remap(ink, columns, rows, cv2.INTER_LINEAR)
+
+
 def _stream(random: Random, phrases: Phrases) -> Iterator[str]:
     kinds = phrases.prose, phrases.loose_words, phrases.business, phrases.numbers, phrases.symbols
-    kind = random.choices(kinds, [50, 10, 27, 9, 4])[0]
-    case = random.choices([str, str.upper, str.capitalize], [87, 8, 5])[0]
+    kind = random.choices(kinds, [50, 9, 25, 10, 6])[0]
+    case = random.choices([str.strip, str.upper, str.capitalize], [87, 8, 5])[0]
     if random.random() < 0.05:
         yield list_mark(random)
     for word in kind(random):
@@ -74,11 +108,11 @@ def _set_words(random: Random, pen: Pen, stream: Iterator[str]) -> list[SetWord]
         if word.text:
             words.append(word)
             room -= (word.width + space_width(pen)) * pen.stretch
-    if (
-        random.random() < 0.01
-        and (leader := set_word(random, pen, "." * random.randint(4, 14))).text
-    ):
-        words.append(leader)
+    if random.random() < 0.015:  # Leader dots of any number are read as three.
+        dots = set_word(
+            random, replace(pen, tracking=random.choice([0, 0, 0.4])), "." * random.randint(4, 16)
+        )
+        words.insert(random.choice([len(words), max(1, len(words) - 1)]), replace(dots, text="..."))
     return words
 
 

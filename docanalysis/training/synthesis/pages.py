@@ -9,9 +9,11 @@ import cv2
 import numpy as np
 
 from docanalysis.arrays import Array, Grey
+from docanalysis.graph.geometry import bounds, corners
 from docanalysis.text.strips import Track
 from docanalysis.training.synthesis import pictures
 from docanalysis.training.synthesis.blocks import Block, Blocks
+from docanalysis.training.synthesis.formula_stock import random_shelf
 from docanalysis.training.synthesis.phrases import Phrases, fill
 from docanalysis.training.synthesis.sheet import Box, SetRegion, Sheet, Style
 from docanalysis.training.synthesis.typefaces import Catalogue
@@ -27,13 +29,17 @@ class SyntheticPage:
     regions: list[SetRegion]
 
 
-def synthesise_page(random: Random, fonts: Catalogue, phrases: Phrases) -> SyntheticPage:
+def synthesise_page(
+    random: Random, fonts: Catalogue, phrases: Phrases, maths_share: float
+) -> SyntheticPage:
     page_class = random.choices(["print", "typescript", "form"], [55, 13, 32])[0]
     typed = page_class == "typescript" or (page_class == "form" and random.random() < 0.25)
     family = fonts.family(random, **({"typewriter": 1} if typed else {"serif": 6, "sans": 4}))
     height = random.uniform(13, 19)
     body = Style(
-        random_pen(random, family, bold=random.random() < 0.06, italic=random.random() < 0.05),
+        random_pen(
+            random, fonts, family, bold=random.random() < 0.06, italic=random.random() < 0.05
+        ),
         height,
         random.choice(
             [random.uniform(1.35, 1.9), random.uniform(1.5, 2.1), random.triangular(1.5, 3.8, 1.8)]
@@ -46,7 +52,12 @@ def synthesise_page(random: Random, fonts: Catalogue, phrases: Phrases) -> Synth
     sheet = Sheet(
         random, random.randint(1000, 1500), random.randint(1200, 1700), bilevel=scanner.bilevel
     )
-    _lay_out(Blocks(sheet, fonts, phrases, body, typed=typed), page_class)
+    shelf = (
+        random_shelf(random) if page_class == "print" and random.random() < maths_share else None
+    )
+    if shelf:
+        body = replace(body, pen=replace(body.pen, formulas=shelf.inline))
+    _lay_out(Blocks(sheet, fonts, phrases, body, shelf, typed=typed), page_class)
 
     ink, move = _askew(random, sheet.ink)
     if process != "digital":
@@ -116,6 +127,7 @@ def _block_weights(blocks: Blocks, page_class: str) -> dict[Block, float]:
             blocks.table: 1.3,
             blocks.note: 0.7,
             blocks.panel: 0.8,
+            blocks.formula: 9 if blocks.shelf else 0,
         }
     return {**common, **own}
 
@@ -159,7 +171,8 @@ def _askew(random: Random, ink: Array) -> tuple[Array, Callable[[Array], Array]]
         return depth * np.sin(x * waves / columns)
 
     if depth:
-        ys, xs = np.indices(ink.shape, np.float32)
+        grid: Array = np.indices(ink.shape, np.float32)
+        ys, xs = grid
         ink = cv2.remap(ink, xs, ys - sag(xs[:1]), cv2.INTER_LINEAR)
 
     def move(points: Array) -> Array:
@@ -175,11 +188,9 @@ def _moved(
     for line in region.lines:
         track = line.track
         knots = 2 + int(track.length / (8 * track.text_height))
-        baseline = move(np.linspace(*track.baseline, knots))
+        baseline = move(np.linspace(track.baseline[0], track.baseline[-1], knots))
         moved = Track(baseline, track.text_height * scale, track.light_on_dark != negative)
         lines.append(replace(line, track=moved))
     if region.frame is None:
         return SetRegion(region.kind, lines)
-    x0, y0, x1, y1 = region.frame
-    corners = move(np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]]))
-    return SetRegion(region.kind, lines, (*corners.min(0).tolist(), *corners.max(0).tolist()))
+    return SetRegion(region.kind, lines, bounds(move(corners(region.frame))))

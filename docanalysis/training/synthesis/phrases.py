@@ -10,7 +10,8 @@ from random import Random
 from typing import Any
 
 from docanalysis.errors import InputError
-from docanalysis.training.synthesis.typesetting import SUPERSCRIPT
+from docanalysis.text.ctc import FORMULA
+from docanalysis.training.synthesis.typesetting import SUBSCRIPT, SUPERSCRIPT, TABBED
 
 ALPHABET = (
     " "
@@ -19,8 +20,9 @@ ALPHABET = (
     + string.punctuation
     + "ÀÁÂÃÄÇÈÉÊËÌÍÎÏÑÒÓÔÕÖÙÚÛÜÆŒàáâãäåçèéêëìíîïñòóôõöøùúûüÿßæœ"
     + "‘’“”„«»–—¡¿•°ºª§¶†‡©®™€£¥¢±×÷≤≥≈→½¼¾☐☑αβγδεθλμπσΔΣΩ"
+    + FORMULA
 )
-_RARE = ALPHABET[63:]
+_RARE = ALPHABET[63:-1]
 
 _OFFICE_WORDS = """account address agency agreement amount analysis annual application approval
 approved area assets attached attention authorized average balance bank board budget business
@@ -36,20 +38,23 @@ payment percent performance period phone plan please policy prepared president p
 project proposal public purchase purpose quality quantity quarter rate reason received record
 reference region remarks report request required research results return revenue review revised
 sales sample schedule section sender service share sheet signature size source special standard
-state statement status street study subject suite summary supplier system table tax technical telephone
-test time title to total type unit value version volume weight year yes of and for by the per if"""
+state statement status street study subject suite summary supplier system table tax technical
+telephone test time title to total type unit value version volume weight year yes of and for by the
+per if"""
 _MONTHS = "January February March April May June July August September October November December"
 _UNITS = "mm cm m km mg g kg ml mL lbs. oz. ft in. % °C °F Hz kW μm ppm min hrs a.m. p.m. AM PM M K"
 _ABBREVIATIONS = """Mr. Mrs. Ms. Dr. Prof. Inc. Ltd. Co. Corp. Dept. No. Vol. pp. Fig. St. Ave. Jr.
 U.S. N.Y. D.C. P.O. N/A cc: Re: RE: Attn: Ref. Tel. Ext. etc. e.g. i.e. vs. & M. Mme Sr. D.
 Nr. Fr."""
 # 9 is any digit, 1 any but zero, A a capital, a a small letter.
-_NUMBER_PATTERNS = """9 1 19 19 199 1,999 19,999 199,999 1,999,999 9.9 19.9 9.99 19.99 199.9 0.999
-.99 $1.99 $19.99 $199 $1,999 $19,999.99 $199,999 £19 €19,99 19% 1% 19.9% 9.99% (19) (1,999) (9.9)
-(19.9%) -9.9 -19.99 +9.9% 1.999,99 19-19 19–19 199–199 1/1 1:99 19:99 #199 #9999 99999 999999
-99999999 9999999999 99999-9999 199-9999 199-199-9999 (199)_199-9999 199/199-9999 A-19 AA-999 A99
+_NUMBER_PATTERNS = """0 0 9 9 1 19 19 199 1,999 19,999 199,999 1,999,999 9.9 19.9 9.99 19.99
+199.9 0.999 .99 $1.99 $19.99 $199 $1,999 $19,999.99 $199,999 £19 €19,99 19% 1% 19.9% 9.99% (19)
+(1,999) (9.9) (19.9%) -9.9 -19.99 +9.9% 1.999,99 19-19 19–19 199–199 1/1 1:99 19:99 #199 #9999
+99999 999999 99999999 9999999999 99999-9999 199-9999 199-199-9999 (199)_199-9999 199/199-9999
+A-19 AA-999 A99
 AAA AA AAAA AAA-9999 9999-A 99-999 A9A99 AA999999 1A 1a 1.1 1.1.1 [19] [1,19] §_19 1st 2nd 3rd 1th
-9.9x A&A A/A AA/aa AAA:aa 19_×_19 9.9_±_9.9 <9.99 >19 a_=_19 1½ 19°"""
+9.9x A&A A/A AA/aa AAA:aa 19_×_19 9.9_±_9.9 <9.99 >19 a_=_19 1½ 19°
+AA$19 (AA$) (AAAA.A) 9999.99999 199.199.9999 Q1 (9) v1"""
 _LIST_MARKS = "• • • • - – * 1. 1. 19. 1) (1) a) (a) a. A. 1.1 ☐ ☑ — [1]"
 
 
@@ -61,7 +66,7 @@ def read_words(path: Path) -> list[str]:
             text = unicodedata.normalize("NFC", file.read()).replace("…", "...")
     except (OSError, EOFError, UnicodeError, lzma.LZMAError) as error:
         raise InputError(f"{path}: {error}") from error
-    known = frozenset(ALPHABET)
+    known = frozenset(ALPHABET) - {FORMULA}
     words = (word.strip("_{}") for word in text.split())
     return [word for word in words if 0 < len(word) < 26 and word != "%" and known.issuperset(word)]
 
@@ -87,7 +92,7 @@ class Phrases:
                 word = word.replace("'", "’").replace('"', "”").replace("--", "—")
             yield word
             if word[-1] in ".," and random.random() < 0.03:
-                yield SUPERSCRIPT + str(random.randint(1, 60))
+                yield SUPERSCRIPT + fill(random, random.choice("1 1 19 19 19 1,1 * † a".split()))
 
     def loose_words(self, random: Random) -> Iterator[str]:
         """Words in no order, so that the reader learns letters and not only the language."""
@@ -98,7 +103,7 @@ class Phrases:
 
     def symbols(self, random: Random) -> Iterator[str]:
         while True:
-            pool = random.choice([ALPHABET[1:], ALPHABET[1:63], ALPHABET[27:63]])
+            pool = random.choice([ALPHABET[1:-1], ALPHABET[1:63], ALPHABET[27:63]])
             word, symbol = random.choice(self._lists[0]), random.choice(_RARE)
             yield from random.choice(
                 [
@@ -107,6 +112,16 @@ class Phrases:
                     [word + symbol],
                     [symbol + word],
                     [self._address(random)],
+                    [word + random.choice(["*", "**", "’s", "'s"])],
+                    [f"{{{word}}}", f"~{number(random)}".replace(" ", "")],
+                    [
+                        fill(random, random.choice(["A", "AA", "AaA", "a"])),
+                        SUBSCRIPT + fill(random, "1"),
+                    ],
+                    [
+                        fill(random, "19"),
+                        SUPERSCRIPT + random.choice(["th", "th", "st", "nd", "e"]),
+                    ],
                 ]
             )
 
@@ -173,7 +188,7 @@ def number(random: Random) -> str:
 
 
 def list_mark(random: Random) -> str:
-    return fill(random, random.choice(_LIST_MARKS.split()))
+    return TABBED + fill(random, random.choice(_LIST_MARKS.split()))
 
 
 def date(random: Random) -> str:

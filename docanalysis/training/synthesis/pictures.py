@@ -66,6 +66,12 @@ def draw_ornament(sheet: Sheet, box: Box) -> None:
     rows, columns = area.shape
     if min(rows, columns) < 4:
         return
+    if random.random() < 0.35:
+        dash = random.randint(2, 12)
+        area[: random.randint(1, 5), np.arange(columns) % (dash + random.randint(2, 8)) < dash] = (
+            255
+        )
+        return
     if random.random() < 0.3:
         area[:] = 255 * (noise(random, (1, columns), random.uniform(1.5, 4)) > 0)
         return

@@ -1,5 +1,6 @@
 """Sets one line of text from cached glyphs, which is ten times faster than shaping it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -7,14 +8,24 @@ import cv2
 import numpy as np
 
 from docanalysis.arrays import Array
-from docanalysis.training.synthesis.typefaces import MASTER_HEIGHT, Family, Glyph, Typeface
+from docanalysis.text.ctc import FORMULA
+from docanalysis.training.synthesis.typefaces import (
+    MASTER_HEIGHT,
+    Catalogue,
+    Family,
+    Glyph,
+    Typeface,
+)
 
 #: The rows of a set line, and the row under its baseline, at `MASTER_HEIGHT`.
 ROWS, BASELINE = 64, 46
 _LIGATURES = {"fi": "ﬁ", "fl": "ﬂ", "ff": "ﬀ"}
 _KERNED_AFTER, _KERNED_BEFORE = "TVWYPF", "aeouyA.,"
-#: Marks that start a word which is set raised and small, and joined to the word before.
-SUPERSCRIPT = "\N{START OF HEADING}"
+_BULLETS = "••••■▪●◆◦"
+#: Marks that start a word which is set small, raised or lowered, and joined to the word before.
+SUPERSCRIPT, SUBSCRIPT = "\x01", "\x02"
+#: Marks that start a word which is followed by extra space.
+TABBED = "\x03"
 
 
 @dataclass(frozen=True)
@@ -24,6 +35,10 @@ class Pen:
     face: Typeface
     #: Used for the odd emphasised word.
     accent_face: Typeface
+    #: Typewriters had many kinds of figures, and few survive as fonts, so they borrow others'.
+    figure_face: Typeface
+    symbol_face: Typeface
+    bullet: str = "•"
     tracking: float = 0
     word_space: float = 1
     stretch: float = 1
@@ -33,21 +48,30 @@ class Pen:
     small_capitals: bool = False
     ligatures: bool = False
     space_before_marks: float = 0
+    #: What may stand for `FORMULA` in a word, each with its text.
+    formulas: Sequence[tuple[Glyph, str]] = ()
 
 
-def random_pen(random: Random, family: Family, *, bold: bool = False, italic: bool = False) -> Pen:
+def random_pen(
+    random: Random, fonts: Catalogue, family: Family, *, bold: bool = False, italic: bool = False
+) -> Pen:
     typed = family.genre == "typewriter"
     worn = random.random() < {"typewriter": 0.6, "serif": 0.25, "script": 1}.get(family.genre, 0.05)
     tracking = random.gauss(0, 0.025) if random.random() < 0.93 else random.uniform(0.05, 0.3)
+    face = family.face(random, bold=bold, italic=italic)
+    lender = fonts.family(random, script=2, typewriter=2, sans=1, serif=2)
     return Pen(
-        face=family.face(random, bold=bold, italic=italic),
+        face=face,
+        figure_face=lender.face(random) if typed and random.random() < 0.3 else face,
+        symbol_face=fonts.symbols.face(random),
+        bullet=random.choice(_BULLETS),
         accent_face=family.face(random, bold=random.random() < 0.4, italic=random.random() < 0.7),
         tracking=tracking - (random.uniform(0, 0.08) if typed else 0),
-        word_space=random.uniform(0.95, 1.05) if typed else random.uniform(0.75, 1.5),
+        word_space=random.uniform(0.95, 1.05) if typed else random.triangular(0.5, 1.6, 0.9),
         stretch=random.lognormvariate(-0.06 if typed else 0, 0.09),
         wobble=random.uniform(0, 0.045) * worn,
         unevenness=random.uniform(0, 0.55) * worn,
-        small_capitals=not typed and random.random() < 0.03,
+        small_capitals=not typed and random.random() < 0.035,
         ligatures=family.genre == "serif" and random.random() < 0.7,
         space_before_marks=random.uniform(0.1, 0.4) if worn and random.random() < 0.3 else 0,
     )
@@ -64,26 +88,48 @@ class SetWord:
 
 def set_word(random: Random, pen: Pen, word: str) -> SetWord:
     """Characters that the face lacks are left out, of the text too."""
+    if FORMULA in word:
+        return _set_formula(random, pen, word)
     face = pen.accent_face if random.random() < 0.03 else pen.face
-    raised = word.startswith(SUPERSCRIPT)
-    text = shown = "".join(character for character in word if face.glyph(character))
+    rise = {SUPERSCRIPT: 0.42, SUBSCRIPT: -0.2}.get(word[:1], 0)
+
+    def face_of(character: str) -> Typeface:
+        own = pen.figure_face if character.isdigit() and face is pen.face else face
+        return own if character.isalpha() or own.glyph(character) else pen.symbol_face
+
+    text = "".join(c for c in word if c.isprintable() and face_of(c).glyph(c))
+    shown = text.replace("•", pen.bullet)
     if pen.ligatures and not pen.small_capitals and "f" in shown:
         for letters, ligature in _LIGATURES.items():
             shown = shown.replace(letters, ligature) if face.glyph(ligature) else shown
     glyphs, x, previous = [], 0.0, " "
     for character in shown:
         capital = pen.small_capitals and character.islower() and len(character.upper()) == 1
-        glyph = face.glyph(character.upper() if capital else character, small=capital or raised)
+        glyph = face_of(character).glyph(
+            character.upper() if capital else character, small=capital or rise != 0
+        )
         if glyph is None:
             return SetWord("", [], 0, False)
         if character in ",;:!?":
             x += pen.space_before_marks * MASTER_HEIGHT
         if pen.ligatures and previous in _KERNED_AFTER and character in _KERNED_BEFORE:
             x -= 0.1 * MASTER_HEIGHT
-        glyphs.append((glyph, x, 0.42 * MASTER_HEIGHT * raised))
+        glyphs.append((glyph, x, rise * MASTER_HEIGHT))
         x += glyph.advance + pen.tracking * MASTER_HEIGHT
         previous = character
-    return SetWord(text, glyphs, x, raised)
+    if word[:1] == TABBED:
+        x += random.uniform(0, 1.3) * MASTER_HEIGHT
+    # Small capitals are read as the capitals that they look like.
+    return SetWord(text.upper() if pen.small_capitals else text, glyphs, x, rise != 0)
+
+
+def _set_formula(random: Random, pen: Pen, word: str) -> SetWord:
+    glyph, text = random.choice(pen.formulas)
+    before, after = (set_word(random, pen, part) for part in word.split(FORMULA))
+    end = before.width + glyph.advance
+    following = [(mark, end + x, rise) for mark, x, rise in after.glyphs]
+    glyphs = [*before.glyphs, (glyph, before.width, 0), *following]
+    return SetWord(before.text + text + after.text, glyphs, end + after.width, False)
 
 
 def space_width(pen: Pen) -> float:
@@ -98,11 +144,10 @@ def draw_words(
 ) -> Array:
     """uint8 coverage, cut to the ink at both ends, with its baseline `BASELINE / ROWS` down."""
     margin = MASTER_HEIGHT
-    gaps = [
-        space * (random.uniform(1.3, 2.2) if w.text[-1] in ".:" and pen.wobble else 1)
-        for w in words
-    ]
-    canvas = np.zeros((ROWS, int(sum(w.width for w in words) + sum(gaps)) + 4 * margin), np.uint8)
+    gaps = [space * (_uneven_space(random, w.text) if pen.wobble else 1) for w in words]
+    canvas: Array = np.zeros(
+        (ROWS, int(sum(w.width for w in words) + sum(gaps)) + 4 * margin), np.uint8
+    )
     pen_x, gap, wobble = float(margin), 0.0, pen.wobble * MASTER_HEIGHT
     for word, next_gap in zip(words, gaps, strict=True):
         pen_x += 0 if word.attached else gap
@@ -126,6 +171,12 @@ def draw_words(
     if scale < 0.7:
         canvas = cv2.blur(canvas, (2, 2) if scale > 0.4 else (3, 3))
     return cv2.resize(canvas, size)
+
+
+def _uneven_space(random: Random, after: str) -> float:
+    """Typists double the space after a stop, and compositors pinch it after a comma."""
+    low, high = {".": (0.7, 2.2), ":": (0.7, 2.2), ",": (0.4, 1.2)}.get(after[-1], (0.85, 1.15))
+    return random.uniform(low, high)
 
 
 def text_of(words: list[SetWord]) -> str:

@@ -103,7 +103,9 @@ def scan(random: Random, scanner: Scanner, ink: Array, text_height: float, peak:
 
 def _print(random: Random, scanner: Scanner, ink: Array, height: float, peak: float) -> Array:
     damage, shape = scanner.damage, ink.shape
-    soft = cv2.GaussianBlur(ink, (0, 0), height * random.uniform(0.015, 0.035 + 0.035 * damage))
+    soft: Array = cv2.GaussianBlur(
+        ink, (0, 0), height * random.uniform(0.015, 0.035 + 0.035 * damage)
+    )
     soft *= 1 / (peak * min(1, float(soft.max()) / float(ink.max() + 1e-6) + 0.02) + 1e-6)
     pressure = 1 + noise(random, shape, height * random.uniform(0.3, 4)) * (
         0.2 * damage * random.random()
@@ -115,6 +117,10 @@ def _print(random: Random, scanner: Scanner, ink: Array, height: float, peak: fl
     level = random.triangular(0.42 - 0.33 * damage, 0.45 + 0.22 * damage, 0.38)
     if random.random() < 0.3:
         soft += (grain + 2 * pressure > random.uniform(4.3, 5.8)) * np.float32(0.8)
+    if random.random() < 0.12:  # The other side of the leaf, and dirt, about to show.
+        blotches = noise(random, shape, height * random.uniform(0.1, 0.25)).clip(0, 2)
+        behind = _reverse_side(random, np.minimum(soft, 1), height) + 0.25
+        soft = np.maximum(soft, behind * blotches * (level * random.uniform(0.4, 0.85)))
     if scanner.bilevel:
         return (soft > level).astype(np.float32)
     sharpness = random.uniform(0, 0.8)
@@ -122,14 +128,19 @@ def _print(random: Random, scanner: Scanner, ink: Array, height: float, peak: fl
     return sharpness * spread + (1 - sharpness) * np.clip(soft, 0, 1)
 
 
+def _reverse_side(random: Random, ink: Array, height: float) -> Array:
+    shift = round(random.gauss(0, 0.6 * height)), round(random.uniform(-2, 2) * height)
+    return np.roll(ink[:, ::-1], shift, axis=(0, 1))
+
+
 def _photograph(random: Random, scanner: Scanner, ink: Array) -> Array:
     height, shape = scanner.text_height, ink.shape
     if height > 9:
         ink = cv2.GaussianBlur(ink, (0, 0), 0.3 + height * 0.06 * random.random() * scanner.damage)
     if random.random() < 0.35:
-        behind = np.roll(ink[:, ::-1], random.randint(0, int(2 * height)), axis=0)
-        behind = cv2.GaussianBlur(behind, (0, 0), height * random.uniform(0.04, 0.12))
-        ink = np.maximum(ink, behind * random.uniform(0.08, 0.38))
+        behind = _reverse_side(random, ink, height)
+        behind = cv2.GaussianBlur(behind, (0, 0), height * random.uniform(0.02, 0.1))
+        ink = np.maximum(ink, behind * random.triangular(0.08, 0.58, 0.25))
     paper = random.triangular(110, 255, 240)
     contrast = random.triangular(0.3, 1, 0.85)
     light = 1 + noise(random, shape, height * random.uniform(4, 40)) * random.uniform(0, 0.09)

@@ -1,0 +1,38 @@
+"""Which way up a page is: the way in which it reads best."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from docanalysis.arrays import Grey
+from docanalysis.text.reader import LineReader, LineReading
+
+#: A line read less confidently than this may be upside down.
+_SUSPECT_CONFIDENCE = 0.92
+_LINES_TRIED = 4
+#: Clear characters by which another way must beat twice the present one. "6" is not "9".
+_LEAD = 4
+
+
+def page_rotation(page: Grey, readings: Sequence[LineReading], reader: LineReader) -> int:
+    """Degrees clockwise by which the text is turned: 0, 90, 180 or 270."""
+    clear: Counter[int] = Counter()
+    for reading in readings:
+        clear[_rotation(reading)] += round(reading.clarity)
+    if (best := max(clear, key=clear.__getitem__, default=0)) and _leads(clear[best], clear[0]):
+        return best
+    level = [reading for reading in readings if _rotation(reading) == 0]
+    longest = sorted(level, key=lambda r: -r.track.length / r.track.text_height)[:_LINES_TRIED]
+    if any(reading.confidence > _SUSPECT_CONFIDENCE for reading in longest):
+        return 0
+    over = reader.read(page, [[reading.track.upside_down()] for reading in longest])
+    return 180 if _leads(sum(r.clarity for r in over), sum(r.clarity for r in longest)) else 0
+
+
+def _leads(other: float, present: float) -> bool:
+    return other > 2 * present + _LEAD
+
+
+def _rotation(reading: LineReading) -> int:
+    x, y = reading.track.direction
+    return round(math.degrees(math.atan2(y, x)) / 90) % 4 * 90

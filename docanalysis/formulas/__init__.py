@@ -1,0 +1,1 @@
+"""Reading formulas: ABM, TAP, their fusion, and LaTeX."""

@@ -1,0 +1,1 @@
+"""Pen strokes: reading them from InkML, and drawing them."""

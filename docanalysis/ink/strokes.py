@@ -1,0 +1,51 @@
+"""Strokes, each (points, 2) of x and y, freed of their device's units and sampling rate."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from docanalysis.arrays import Array
+
+#: Symbol heights between the points of a resampled stroke.
+SPACING = 0.18
+#: cv2 draws at fractions of a pixel, given this many binary places.
+_SHIFT = 4
+
+
+def symbol_height(widths: Array, heights: Array, weights: Array) -> float:
+    """The usual height of marks. Bars and dots say nothing of it, unless there is nothing else."""
+    sizes = np.maximum(widths, heights)
+    upright = (heights > 0.3 * widths) & (heights > 0.15 * np.quantile(sizes, 0.7))
+    if not upright.any():
+        return float(np.median(sizes[sizes > 0])) if sizes.any() else 1.0
+    shares = [0.3, 0.4, 0.5, 0.6, 0.7, 0.8]
+    middle = np.quantile(heights[upright], shares, weights=weights[upright], method="inverted_cdf")
+    return float(np.exp(np.log(middle).mean()))
+
+
+def normalised(strokes: Sequence[Array]) -> list[Array]:
+    """In symbol heights, from the top left."""
+    starts = np.cumsum([0, *map(len, strokes[:-1])])
+    points = np.vstack(strokes)
+    widths, heights = (np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)).T
+    unit = symbol_height(widths, heights, np.ones(len(strokes)))
+    return np.split((points - points.min(0)) / unit, starts[1:])
+
+
+def resampled(stroke: Array, spacing: float = SPACING) -> Array:
+    """At even steps along its length, with both ends kept."""
+    along = np.concatenate([[0], np.hypot(*(stroke[1:] - stroke[:-1]).T).cumsum()])
+    steps = np.linspace(0, along[-1], 2 + int(along[-1] / spacing))
+    return np.stack([np.interp(steps, along, axis) for axis in stroke.T], 1)
+
+
+def draw(strokes: Sequence[Array], scale: float, weight: float, margin: int) -> Array:
+    """uint8 coverage of normalised strokes, `scale` pixels to a symbol, `weight` pixels thick."""
+    columns, rows = (np.vstack(strokes).max(0) * scale).astype(int) + 2 * margin + 1
+    # OpenCV's lines have whole widths, so they are drawn three times too large.
+    canvas = np.zeros((3 * rows, 3 * columns), np.uint8)
+    lines = [((3 * (s * scale + margin) + 1) * 2**_SHIFT).astype(np.int32) for s in strokes]
+    lines = [line if len(line) > 1 else line[[0, 0]] for line in lines]
+    cv2.polylines(canvas, lines, False, (255,), max(2, round(3 * weight) - 1), shift=_SHIFT)
+    return cv2.resize(canvas, (columns, rows), interpolation=cv2.INTER_AREA)

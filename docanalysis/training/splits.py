@@ -1,0 +1,9 @@
+"""Which part of a data set an imported record joins."""
+
+from collections.abc import Collection
+from fnmatch import fnmatchcase
+
+
+def split_of(given: str, document: str, held_out: Collection[str]) -> str:
+    named = any(fnmatchcase(document, pattern) for pattern in held_out)
+    return "val" if given == "train" and named else given

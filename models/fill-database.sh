@@ -1,0 +1,65 @@
+#!/bin/sh
+# Fills a database with what the shipped recipes train on. docs/training.md says what it needs.
+set -eu
+usage="usage: fill-database.sh DATA DB [PART...]"
+data=${1:?$usage} db=${2:?$usage}
+shift 2
+[ $# -gt 0 ] || set -- lines-a lines-b lines-maths real pages formulas written typeset
+
+synthesise() {
+  for name in de_novels en_novels en_science es_novels fr_novels it_novels pt_novels; do
+    set -- "$@" --text "$data/text/$name.txt.xz"
+  done
+  for name in cookie law people politics work; do
+    set -- "$@" --text "/usr/share/games/fortunes/$name"
+  done
+  for name in american-english american-english american-english \
+    french ngerman spanish italian portuguese; do
+    set -- "$@" --words "/usr/share/dict/$name"
+  done
+  docanalysis dataset synthesise "$@" --text /usr/share/dictd/foldoc.dict.dz --db "$db"
+}
+
+import() {
+  for document in g multicol_06 filing_01 pardo_bazan_de_mi_tierra ET-WL16560176 \
+    '14??_*' '180[34]_*' from_109; do
+    set -- "$@" --hold-out "$document"
+  done
+  docanalysis dataset import "$@" --db "$db"
+}
+
+for part; do
+  case $part in
+    lines-a) synthesise lines-a --lines 250000 ;;
+    lines-b) synthesise lines-b --lines 250000 ;;
+    lines-maths) synthesise lines-maths --lines 24000 --maths 1 ;;
+    real)
+      import --page-class print "$data"/pages/old_books "$data"/pages/nubis \
+        "$data"/pages/fondue_es "$data"/pages/scribe \
+        "$data"/pages/docbank "$data"/pages/dpbench
+      import --page-class typescript "$data"/pages/ehri
+      import "$data"/lines/typewritten "$data"/lines/printed "$data"/lines/uw3
+      ;;
+    pages)
+      synthesise pages-a --pages 3000 --maths 0.35
+      # The Bayes networks must see the text map's faults, so they learn from pages it has not seen.
+      synthesise pages-b --pages 1000 --maths 0.35
+      ;;
+    formulas)
+      # Each import lists the few records that it cannot use, and then exits with 1.
+      from=$data/formulas
+      docanalysis dataset import "$from"/formula_strings/*.txt --hold-out '*:*00' --db "$db" || true
+      docanalysis dataset import "$from"/crohme_train "$from"/crohme_extra "$from"/photos \
+        --db "$db" || true
+      docanalysis dataset import "$from"/crohme_2014 --hold-out '*' --db "$db" || true
+      docanalysis dataset import "$from"/printed --name im2latex_images --db "$db" || true
+      ;;
+    written)
+      docanalysis dataset synthesise written --formulas 120000 --db "$db" \
+        --ink crohme_train --ink crohme_extra --latex crohme_train --latex crohme_extra \
+        --latex im2latex --latex im2latex170k --latex mathwriting --latex crohme2023 --latex mlhme
+      ;;
+    typeset) docanalysis dataset synthesise typeset --formulas 60000 --latex im2latex --db "$db" ;;
+    *) echo "$usage" >&2; exit 2 ;;
+  esac
+done

@@ -1,0 +1,80 @@
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from sqlalchemy import create_engine, text
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FAIL_ON_SKIP"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the installed command. No run may end in a traceback."""
+
+    def run(*arguments, status=0, **options):
+        program = Path(sys.executable).with_name("docanalysis")
+        done = subprocess.run(
+            [program, *map(str, arguments)], capture_output=True, encoding="utf-8", **options
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert done.returncode == status, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def fonts():
+    folder = Path("/usr/share/fonts/truetype/liberation2")
+    if not folder.is_dir():
+        pytest.skip("needs Debian's fonts-liberation2")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
+    if found[-1] is None:
+        pytest.skip("needs a PostgreSQL server (Debian's postgresql)")
+    programs = Path(found[-1]).resolve().parent
+    user = "nobody" if os.geteuid() == 0 else None  # PostgreSQL does not run as root.
+    with tempfile.TemporaryDirectory() as folder:
+        if user:
+            shutil.chown(folder, user)
+
+        def run(program, *arguments):
+            command = [programs / program, "-D", f"{folder}/data", *arguments]
+            subprocess.run(command, check=True, user=user, cwd=folder, stdout=subprocess.DEVNULL)
+
+        run("initdb", "-U", "tester", "-A", "trust", "-E", "UTF8", "--no-sync")
+        run("pg_ctl", "-w", "-l", f"{folder}/log", "-o", f"-F -h '' -k {folder}", "start")
+        yield f"postgresql+psycopg://tester@/{{}}?host={folder}"
+        run("pg_ctl", "-w", "-m", "immediate", "stop")
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database(request, tmp_path):
+    """What `--db` takes, for an empty database of each kind."""
+    if request.param == "sqlite":
+        return str(tmp_path / "a test?.sqlite")
+    server, name = request.getfixturevalue("postgres_server"), f"test_{uuid.uuid4().hex}"
+    engine = create_engine(server.format("postgres"), isolation_level="AUTOCOMMIT")
+    with engine.connect() as connection:
+        connection.execute(text(f"CREATE DATABASE {name}"))
+    engine.dispose()
+    return server.format(name)

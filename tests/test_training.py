@@ -1,0 +1,185 @@
+"""Real, tiny training runs, through the commands that made the shipped models."""
+
+import json
+import shutil
+from random import Random
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from drawing import FIRST, lines_of, page
+from rapidfuzz.distance import Levenshtein
+from safetensors.torch import load_file
+from sqlalchemy import select
+from sqlalchemy.orm import Session
+
+import docanalysis
+from docanalysis.bayes.network import Network
+from docanalysis.runtime import OnnxNetwork, model_folder
+from docanalysis.store.database import open_database
+from docanalysis.store.tables import LabelledLine, Run
+from docanalysis.text.reader import LineReader
+from docanalysis.training.networks.crnn import CRNN
+from docanalysis.training.networks.export import export_float
+from docanalysis.training.networks.text_map import TextMapNetwork
+from docanalysis.training.recipes import read_recipe
+from docanalysis.training.synthesis.pages import synthesise_page
+from docanalysis.training.synthesis.phrases import Phrases
+from docanalysis.training.synthesis.typefaces import Catalogue
+from docanalysis.training.text_map_task import TextMapTask
+from docanalysis.training.text_task import TextTask
+
+SHIPPED = model_folder("text").parent
+
+
+@pytest.fixture(scope="module")
+def made(cli, fonts, tmp_path_factory):
+    location = tmp_path_factory.mktemp("made") / "made.sqlite"
+    cli(
+        "dataset",
+        "synthesise",
+        "made",
+        "--lines",
+        2000,
+        "--pages",
+        25,
+        "--fonts",
+        fonts,
+        "--db",
+        location,
+    )
+    return location
+
+
+def recipe(folder, steps, batch_pixels=60_000, learning_rate=0.003, data="made"):
+    (path := folder / "recipe.toml").write_text(
+        f"[network]\nsteps = {steps}\nbatch_pixels = {batch_pixels}\n"
+        f"learning_rate = {learning_rate}\ndata = {{ {data} = 1 }}\n[bayes]\ndata = ['{data}']"
+    )
+    return path
+
+
+def runs(database):
+    with Session(open_database(str(database))) as session:
+        return session.scalars(select(Run).order_by(Run.id)).all()
+
+
+def test_synthesis_is_seeded_and_goes_on_where_it_stopped(cli, fonts, made, database):
+    for count in (10, 30):
+        cli("dataset", "synthesise", "made", "--lines", count, "--fonts", fonts, "--db", database)
+    query = select(LabelledLine.text, LabelledLine.strip).order_by(LabelledLine.id)
+    with open_database(database).connect() as ours, open_database(str(made)).connect() as theirs:
+        assert ours.execute(query).all() == theirs.execute(query.limit(30)).all()
+
+
+def test_a_synthetic_page_says_what_its_labels_say_where_they_say(fonts):
+    reader, catalogue, errors = LineReader(model_folder("text")), Catalogue([fonts]), []
+    for seed in range(8):
+        made = synthesise_page(Random(seed), catalogue, Phrases())
+        lines = [line for region in made.regions for line in region.lines]
+        for line, reading in zip(
+            lines, reader.read(made.image, [[line.track] for line in lines]), strict=True
+        ):
+            errors.append(
+                Levenshtein.normalized_distance(line.text, " ".join(w.text for w in reading.words))
+            )
+    assert np.quantile(errors, 0.7) < 0.05
+
+
+def test_the_crnn_learns_from_nothing(cli, made, tmp_path):
+    cli(
+        "train",
+        "text",
+        "-o",
+        tmp_path,
+        "--recipe",
+        recipe(tmp_path, 600),
+        "--db",
+        made,
+        "--threads",
+        1,
+    )
+    assert runs(made)[-1].figures["steps"] == 600
+    read = docanalysis.analyze(page(), models=tmp_path)
+    assert read.models["text"] == json.loads((tmp_path / "text/model.json").read_bytes())["sha256"]
+    assert Levenshtein.normalized_distance(read.text, "\n".join(FIRST)) < 0.3
+
+
+def test_a_run_stopped_by_its_time_budget_resumes_to_the_same_weights(cli, made, tmp_path):
+    arguments = "train", "text", "--recipe", recipe(tmp_path, 6), "--db", made, "--threads", 1, "-o"
+    assert "step 1 of 6" in cli(*arguments, tmp_path / "stopped", "--minutes", 0).stderr
+    for name in ("stopped", "straight"):
+        assert "step 6 of 6" in cli(*arguments, tmp_path / name).stderr
+    stopped, straight = (
+        tmp_path / name / "text/weights.safetensors" for name in ("stopped", "straight")
+    )
+    assert stopped.read_bytes() == straight.read_bytes()
+
+
+def test_the_detector_trains_and_one_module_is_relearned_alone(cli, fonts, database, tmp_path):
+    synthesise = "dataset", "synthesise", "made", "--fonts", fonts, "--db", database, "--pages"
+    train = (
+        "train",
+        "detector",
+        "-o",
+        tmp_path,
+        "--recipe",
+        recipe(tmp_path, 3, learning_rate=1e-4),
+        "--db",
+        database,
+    )
+    cli(*synthesise, 20)
+    cli(*train, "--from", SHIPPED)
+    assert lines_of(docanalysis.analyze(page(), models=tmp_path)) == FIRST
+    assert runs(database)[-1].figures["rows of line.reading"] > 500
+
+    before = Network.load(tmp_path / "detector/classes.npz").modules
+    cli(*synthesise, 23)
+    assert "0 of 3 pages" in cli(*train, "--module", "line.reading").stderr
+    after = Network.load(tmp_path / "detector/classes.npz").modules
+    assert [n for n in before if after[n].counts.sum() != before[n].counts.sum()] == [
+        "line.reading"
+    ]
+
+
+@pytest.mark.parametrize(("name", "make_task"), [("text", TextTask), ("detector", TextMapTask)])
+def test_onnx_gives_what_pytorch_gives_for_the_shipped_weights(made, tmp_path, name, make_task):
+    task = make_task(open_database(str(made)), read_recipe(recipe(tmp_path, 1, 300_000)))
+    task.network.load_state_dict(load_file(model_folder(name) / "weights.safetensors"))
+    export_float(task.network, task.batch(1)[0][..., :32], tmp_path / "float.onnx")
+    inputs = task.batch(1000)[0]
+    expected = task.network(inputs).detach().numpy()
+    [exact] = onnxruntime.InferenceSession(tmp_path / "float.onnx").run(
+        None, {"input": inputs.numpy()}
+    )
+    np.testing.assert_allclose(exact, expected, atol=0.005)
+
+    def decisions(output):
+        return output.argmax(2) if name == "text" else output[:, 0] > 0
+
+    int8 = OnnxNetwork(model_folder(name))(inputs.numpy())
+    assert (decisions(int8) == decisions(expected)).mean() > 0.98
+
+
+def test_the_large_presets_keep_the_output_shapes():
+    assert CRNN(50, "paper")(torch.zeros(2, 1, 32, 64)).shape == (2, 16, 50)
+    assert TextMapNetwork("large")(torch.zeros(2, 1, 32, 64)).shape == (2, 4, 16, 32)
+
+
+@pytest.mark.parametrize("name", ["text", "detector"])
+def test_each_shipped_model_was_made_by_its_recipe(name):
+    description = OnnxNetwork(model_folder(name)).description
+    assert description["recipe"] == read_recipe(model_folder(name) / "recipe.toml").model_dump()
+
+
+def test_training_names_what_is_wrong(cli, made, tmp_path):
+    train = "train", "text", "-o", tmp_path, "--db", made, "--recipe"
+    assert (
+        "no training lines in other"
+        in cli(*train, recipe(tmp_path, 1, data="other"), status=1).stderr
+    )
+    assert "network.steps" in cli(*train, recipe(tmp_path, -1), status=1).stderr
+    shutil.copytree(model_folder("detector"), tmp_path / "wrong" / "text")
+    done = cli(*train, recipe(tmp_path, 1), "--from", tmp_path / "wrong", status=1)
+    assert "cannot go on from" in done.stderr
