@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from docanalysis.errors import DocAnalysisError, InputError, ModelError
 
 if TYPE_CHECKING:
+    from docanalysis.formulas.reader import Formula, FormulaReader, formula
     from docanalysis.graph import Document
     from docanalysis.pipeline import Analyzer, analyze
     from docanalysis.text.lexicon import Lexicon
@@ -14,16 +15,22 @@ __all__ = [
     "Analyzer",
     "DocAnalysisError",
     "Document",
+    "Formula",
+    "FormulaReader",
     "InputError",
     "Lexicon",
     "ModelError",
     "analyze",
+    "formula",
 ]
 
 _HOMES = {
     "Analyzer": "pipeline",
     "analyze": "pipeline",
     "Document": "graph",
+    "Formula": "formulas.reader",
+    "FormulaReader": "formulas.reader",
+    "formula": "formulas.reader",
     "Lexicon": "text.lexicon",
 }
 

@@ -4,15 +4,17 @@ import os
 from functools import cache
 from pathlib import Path
 
-from docanalysis.detection.detector import Detector
-from docanalysis.detection.grouping import Grouping
+from docanalysis.detection.detector import Candidates, Detector
 from docanalysis.detection.orientation import page_rotation
 from docanalysis.errors import InputError
+from docanalysis.formulas.on_pages import read_maths, with_inline_formulas
+from docanalysis.formulas.reader import FormulaReader
 from docanalysis.graph import Document, Page
 from docanalysis.layout.assembly import assemble_page
 from docanalysis.pages.sources import Input, Source, open_source
 from docanalysis.pages.views import View, square_view
-from docanalysis.runtime import model_folder
+from docanalysis.runtime import PRINT, model_checksum, model_folder
+from docanalysis.text.ctc import FORMULA
 from docanalysis.text.lexicon import Lexicon
 from docanalysis.text.reader import LineReader, LineReading
 
@@ -30,8 +32,13 @@ class Analyzer:
         folder = None if models is None else Path(models)
         self._detector = Detector(model_folder("detector", folder))
         self._reader = LineReader(model_folder("text", folder))
+        self._formulas = FormulaReader(folder)
         self._lexicon, self._explain = lexicon, explain
-        self.models = {"detector": self._detector.checksum, "text": self._reader.checksum}
+        self.models = {
+            "detector": self._detector.checksum,
+            "text": self._reader.checksum,
+            PRINT: model_checksum(model_folder(PRINT, folder)),
+        }
 
     def analyze(self, given: Input, password: str | None = None) -> Document:
         with open_source(given, password) as source:
@@ -49,22 +56,26 @@ class Analyzer:
                 InputError(f"page {number}: {error}") if source.page_count > 1 else error
             ) from None
         view = square_view(raster)
-        grouping, readings = self._find_and_read(view)
+        found, readings = self._find_and_read(view)
         if rotation := page_rotation(view.pixels, readings, self._reader):
             view = view.turned(rotation)
-            grouping, readings = self._find_and_read(view)
-        if grouping is None:
-            return assemble_page(number, raster, view, 0, [])
-        regions = self._detector.classify(view.pixels, grouping, readings, explain=self._explain)
+            found, readings = self._find_and_read(view)
+        regions = self._detector.classify(view.pixels, found, readings, explain=self._explain)
         for region in regions:
-            region.lines[:] = [self._reader.respell(line, self._lexicon) for line in region.lines]
-        return assemble_page(number, raster, view, grouping.lines.skew, regions)
+            region.lines = [self._finish_line(view, line) for line in region.lines]
+            if region.display:
+                region.maths = read_maths(self._formulas, region.display.image)
+        return assemble_page(number, raster, view, found.skew, regions)
 
-    def _find_and_read(self, view: View) -> tuple[Grouping | None, list[LineReading]]:
-        grouping = self._detector.locate(view.pixels)
-        return grouping, self._reader.read(
-            view.pixels, grouping.lines.all_tracks() if grouping else []
-        )
+    def _find_and_read(self, view: View) -> tuple[Candidates, list[LineReading]]:
+        found = self._detector.locate(view.pixels)
+        return found, self._reader.read(view.pixels, found.tracks())
+
+    def _finish_line(self, view: View, line: LineReading) -> LineReading:
+        line = self._reader.respell(line, self._lexicon)
+        if FORMULA in line.text:
+            return with_inline_formulas(self._formulas, view.pixels, line)
+        return line
 
 
 def analyze(

@@ -42,6 +42,19 @@ def loading(folder: Path) -> Iterator[None]:
         raise ModelError(f"{folder}: cannot load the model: {error}") from error
 
 
+def _description(folder: Path) -> dict[str, Any]:
+    description: dict[str, Any] = json.loads((folder / DESCRIPTION).read_bytes())
+    if description["format_version"] > MODEL_FORMAT:
+        raise ValueError("it was made by a newer docanalysis")
+    return description
+
+
+def model_checksum(folder: Path) -> str:
+    """Without loading the model."""
+    with loading(folder):
+        return str(_description(folder)["sha256"])
+
+
 class OnnxNetwork:
     """A network, run on one thread."""
 
@@ -51,9 +64,7 @@ class OnnxNetwork:
         options.enable_mem_pattern = False  # Input sizes seldom repeat.
         options.log_severity_level = 3
         with loading(folder):
-            self.description: dict[str, Any] = json.loads((folder / DESCRIPTION).read_bytes())
-            if self.description["format_version"] > MODEL_FORMAT:
-                raise ValueError("it was made by a newer docanalysis")
+            self.description = _description(folder)
             self._session = onnxruntime.InferenceSession(
                 (folder / file).read_bytes(), options, providers=["CPUExecutionProvider"]
             )

@@ -4,8 +4,10 @@ import subprocess
 import sys
 import tempfile
 import uuid
+from contextlib import closing
 from pathlib import Path
 
+import pypdfium2
 import pytest
 from hypothesis import settings
 from sqlalchemy import create_engine, text
@@ -44,6 +46,27 @@ def fonts():
     if not folder.is_dir():
         pytest.skip("needs Debian's fonts-liberation2")
     return folder
+
+
+@pytest.fixture(scope="session")
+def pdflatex(tmp_path_factory):
+    """Typesets a document's body, and returns its first page as an image."""
+    if not shutil.which("pdflatex"):
+        pytest.skip("needs pdfLaTeX (Debian's texlive-latex-base)")
+
+    def typeset(body, dpi=300):
+        folder = tmp_path_factory.mktemp("tex")
+        (folder / "page.tex").write_text(
+            r"\documentclass{article}\usepackage{amsmath,amssymb}\pagestyle{empty}"
+            rf"\begin{{document}}{body}\end{{document}}"
+        )
+        command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "page.tex"]
+        done = subprocess.run(command, cwd=folder, capture_output=True, errors="replace")
+        assert done.returncode == 0, done.stdout
+        with closing(pypdfium2.PdfDocument(folder / "page.pdf")) as document:
+            return document[0].render(dpi / 72).to_pil().convert("L")
+
+    return typeset
 
 
 @pytest.fixture(scope="session")

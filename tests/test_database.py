@@ -72,7 +72,11 @@ def test_import_finds_the_lines_holds_out_documents_and_adds_nothing_twice(cli, 
             database,
         )
     listing = cli("dataset", "list", "--db", database).stdout.splitlines()
-    assert listing[1:] == ["cut\ttrain\t0\t1", "letters\ttrain\t1\t4", "letters\tval\t1\t4"]
+    assert listing[1:] == [
+        "cut\ttrain\t0\t1\t0",
+        "letters\ttrain\t1\t4\t0",
+        "letters\tval\t1\t4\t0",
+    ]
     with Session(open_database(database)) as session:
         lines = session.scalars(
             select(LabelledLine).filter_by(document="kept").order_by("id")

@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 
 import docanalysis
 from docanalysis.bayes.network import Network
-from docanalysis.runtime import OnnxNetwork, model_folder
+from docanalysis.runtime import MODEL_NAMES, OnnxNetwork, model_folder
 from docanalysis.store.database import open_database
 from docanalysis.store.tables import LabelledLine, Run
 from docanalysis.text.reader import LineReader
@@ -76,7 +76,7 @@ def test_synthesis_is_seeded_and_goes_on_where_it_stopped(cli, fonts, made, data
 def test_a_synthetic_page_says_what_its_labels_say_where_they_say(fonts):
     reader, catalogue, errors = LineReader(model_folder("text")), Catalogue([fonts]), []
     for seed in range(8):
-        made = synthesise_page(Random(seed), catalogue, Phrases())
+        made = synthesise_page(Random(seed), catalogue, Phrases(), 0)
         lines = [line for region in made.regions for line in region.lines]
         for line, reading in zip(
             lines, reader.read(made.image, [[line.track] for line in lines]), strict=True
@@ -147,7 +147,7 @@ def test_the_detector_trains_and_one_module_is_relearned_alone(cli, fonts, datab
 def test_onnx_gives_what_pytorch_gives_for_the_shipped_weights(made, tmp_path, name, make_task):
     task = make_task(open_database(str(made)), read_recipe(recipe(tmp_path, 1, 300_000)))
     task.network.load_state_dict(load_file(model_folder(name) / "weights.safetensors"))
-    export_float(task.network, task.batch(1)[0][..., :32], tmp_path / "float.onnx")
+    export_float(task.graphs(task.network)["network.onnx"], tmp_path / "float.onnx")
     inputs = task.batch(1000)[0]
     expected = task.network(inputs).detach().numpy()
     [exact] = onnxruntime.InferenceSession(tmp_path / "float.onnx").run(
@@ -164,13 +164,15 @@ def test_onnx_gives_what_pytorch_gives_for_the_shipped_weights(made, tmp_path, n
 
 def test_the_large_presets_keep_the_output_shapes():
     assert CRNN(50, "paper")(torch.zeros(2, 1, 32, 64)).shape == (2, 16, 50)
-    assert TextMapNetwork("large")(torch.zeros(2, 1, 32, 64)).shape == (2, 4, 16, 32)
+    assert TextMapNetwork("large")(torch.zeros(2, 1, 32, 64)).shape == (2, 5, 16, 32)
 
 
-@pytest.mark.parametrize("name", ["text", "detector"])
+@pytest.mark.parametrize("name", MODEL_NAMES)
 def test_each_shipped_model_was_made_by_its_recipe(name):
     description = OnnxNetwork(model_folder(name)).description
-    assert description["recipe"] == read_recipe(model_folder(name) / "recipe.toml").model_dump()
+    recipe = read_recipe(model_folder(name) / "recipe.toml")
+    assert description["recipe"] == recipe.model_dump(exclude_unset=True)
+    assert description["steps"] == recipe.network.steps
 
 
 def test_training_names_what_is_wrong(cli, made, tmp_path):

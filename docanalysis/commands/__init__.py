@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from docanalysis.commands import analyze, dataset, train
+from docanalysis.commands import analyze, dataset, formula, train
 from docanalysis.commands.common import complain
 from docanalysis.errors import DocAnalysisError
 
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(analyze.analyze)
+app.command()(formula.formula)
 app.add_typer(dataset.app, name="dataset")
 app.command()(train.train)
 

@@ -1,7 +1,6 @@
 """`docanalysis analyze`."""
 
 import sys
-from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from docanalysis.commands.common import complain, report
+from docanalysis.commands.common import Models, check_outputs, complain, report
 from docanalysis.errors import InputError
 from docanalysis.files import write_atomically
 
@@ -54,9 +53,7 @@ def analyze(
         bool, typer.Option("--strict-lexicon", help="Replace clear readings too.")
     ] = False,
     password: Annotated[str | None, typer.Option(help="For encrypted PDFs.")] = None,
-    models: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Models from `docanalysis train`.")
-    ] = None,
+    models: Models = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Show the evidence that decided each region.")
     ] = False,
@@ -82,7 +79,7 @@ def analyze(
         raise typer.BadParameter("it needs --lexicon FILE", param_hint="--strict-lexicon")
     if output is not None:
         files = list({path.absolute(): path for path in files}.values())
-        _check_outputs(files, output, names)
+        check_outputs(files, output, names)
         output.mkdir(parents=True, exist_ok=True)
     words = (
         None
@@ -111,17 +108,3 @@ def analyze(
         if explain:
             report("\n".join([f"{path}:", *explanation(result)]))
     raise typer.Exit(int(failed))
-
-
-def _check_outputs(files: Sequence[Path], output: Path, formats: Sequence[str]) -> None:
-    inputs = {path.resolve() for path in files}
-    claimed: dict[str, Path] = {}
-    for path in files:
-        # Many file systems do not tell capitals from small letters.
-        if (other := claimed.setdefault(path.name.casefold(), path)) != path:
-            raise typer.BadParameter(
-                f"{other} and {path} would share an output: give each its own -o"
-            )
-        for name in formats:
-            if (target := output / f"{path.name}.{name}").resolve() in inputs:
-                raise typer.BadParameter(f"the output {target} would overwrite an input")

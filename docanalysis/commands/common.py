@@ -1,7 +1,8 @@
 """Options and messages that several commands share."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,16 +13,39 @@ Database = Annotated[
 ]
 
 
+Models = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Models from `docanalysis train`.")
+]
+
+
 def report(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
+def one_line(text: str) -> str:
+    """Whatever characters a file's name holds."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
 def complain(message: str) -> None:
-    """One line, whatever characters a file's name holds."""
-    report("docanalysis: " + "".join(c if c.isprintable() else repr(c)[1:-1] for c in message))
+    report(f"docanalysis: {one_line(message)}")
 
 
 def show_progress(label: str, reached: Iterable[int], total: int) -> None:
     with typer.progressbar(length=total, label=label, file=sys.stderr) as bar:
         for count in reached:
             bar.update(count - bar.pos)
+
+
+def check_outputs(files: Sequence[Path], output: Path, formats: Sequence[str]) -> None:
+    inputs = {path.resolve() for path in files}
+    claimed: dict[str, Path] = {}
+    for path in files:
+        # Many file systems do not tell capitals from small letters.
+        if (other := claimed.setdefault(path.name.casefold(), path)) != path:
+            raise typer.BadParameter(
+                f"{other} and {path} would share an output: read them in separate runs"
+            )
+        for name in formats:
+            if (target := output / f"{path.name}.{name}").resolve() in inputs:
+                raise typer.BadParameter(f"the output {target} would overwrite an input")

@@ -52,13 +52,13 @@ def train(
     import cv2
     import torch
 
-    from docanalysis.detection.hierarchy import CLASSES, LINKS
+    from docanalysis.detection.hierarchy import HIERARCHIES
     from docanalysis.runtime import RECIPE, model_folder
     from docanalysis.store.database import open_database
     from docanalysis.training.recipes import read_recipe
     from docanalysis.training.runs import Training
 
-    known = [*LINKS.module_names, *CLASSES.module_names]
+    known = [name for hierarchy in HIERARCHIES for name in hierarchy.module_names]
     if module and (model != "detector" or not set(module) <= set(known)):
         raise typer.BadParameter(f"the detector's are {', '.join(known)}", param_hint="--module")
     cv2.setNumThreads(1)

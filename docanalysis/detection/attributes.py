@@ -7,6 +7,7 @@ import numpy as np
 from docanalysis.arrays import Array
 from docanalysis.bayes.hierarchy import Instances
 from docanalysis.detection.grouping import Grouping
+from docanalysis.text.ctc import FORMULA
 from docanalysis.text.reader import LineReading
 
 
@@ -16,7 +17,7 @@ def class_evidence(
     """For a page of `shape` with at least one candidate line."""
     components, lines = grouping.components, grouping.lines
     texts = ["".join(word.text for word in reading.words) for reading in readings]
-    letters = np.array([sum(map(str.isalnum, text)) for text in texts], float)
+    letters = np.array([sum(map(str.isalnum, text)) + text.count(FORMULA) for text in texts], float)
     confidence = np.array([reading.confidence for reading in readings])
     contrast = np.array([reading.contrast for reading in readings])
     # What is usual on a page is judged by what reads well on it.

@@ -12,21 +12,39 @@ from docanalysis.bayes.hierarchy import Evidence, Hierarchy
 from docanalysis.bayes.inference import influences, posteriors
 from docanalysis.bayes.network import Network
 from docanalysis.detection.attributes import class_evidence
-from docanalysis.detection.grouping import Grouping, Judge, group
-from docanalysis.detection.hierarchy import CLASSES, CLUTTER, LINKS, TOGETHER
-from docanalysis.detection.text_map import map_text
+from docanalysis.detection.bands import Bands
+from docanalysis.detection.displays import Display, display_evidence, find_displays
+from docanalysis.detection.grouping import Grouping, group
+from docanalysis.detection.hierarchy import CLUTTER, DISPLAYED, HIERARCHIES, TOGETHER
+from docanalysis.detection.links import Links
+from docanalysis.detection.regions import FoundRegion, with_formulas
+from docanalysis.detection.text_map import USUAL_HEIGHT, TextMap, map_text
 from docanalysis.runtime import OnnxNetwork, loading
 from docanalysis.text.reader import LineReading
+from docanalysis.text.strips import Track
 
 
 @dataclass(frozen=True)
-class FoundRegion:
-    kind: str
-    probability: float
-    #: From the top.
-    lines: list[LineReading]
-    #: By module, in natural log odds.
-    evidence: dict[str, float] | None
+class Candidates:
+    text_map: TextMap
+    #: None where the map proposes no line.
+    grouping: Grouping | None
+
+    @property
+    def skew(self) -> float:
+        return self.grouping.lines.skew if self.grouping else 0
+
+    def tracks(self) -> list[list[Track]]:
+        return self.grouping.lines.all_tracks() if self.grouping else []
+
+    def displays(self, page: Grey) -> list[Display]:
+        height = USUAL_HEIGHT / self.text_map.scale
+        if self.grouping:
+            lines = self.grouping.lines
+            height = np.quantile(
+                lines.text_height, 0.5, weights=lines.length, method="inverted_cdf"
+            )
+        return find_displays(page, self.text_map, self.skew, float(height))
 
 
 def network_file(folder: Path, hierarchy: Hierarchy) -> Path:
@@ -38,24 +56,52 @@ def load_network(folder: Path, hierarchy: Hierarchy) -> Network:
         return Network.load(network_file(folder, hierarchy))
 
 
-def link_judge(network: Network) -> Judge:
-    return lambda level, _, links: (
-        posteriors(network, {level: links.instances})[level][:, TOGETHER] > 0.5
-    )
+def propose(network: OnnxNetwork, links: Network, page: Grey) -> Candidates:
+    def judge(level: str, _: Bands, pairs: Links) -> Array:
+        return posteriors(links, {level: pairs.instances})[level][:, TOGETHER] > 0.5
+
+    text_map = map_text(network, page)
+    return Candidates(text_map, group(text_map, judge))
+
+
+def _own(reasons: dict[str, Array], index: int) -> dict[str, float] | None:
+    known = {name: float(values[index]) for name, values in reasons.items()}
+    return {name: round(value, 2) for name, value in known.items() if not np.isnan(value)} or None
 
 
 class Detector:
     def __init__(self, folder: Path) -> None:
         self._text_map = OnnxNetwork(folder)
-        self._links, self._classes = (load_network(folder, part) for part in (LINKS, CLASSES))
-        tables = b"".join(network_file(folder, part).read_bytes() for part in (LINKS, CLASSES))
+        self._links, self._classes, self._formulas = (load_network(folder, h) for h in HIERARCHIES)
+        tables = b"".join(network_file(folder, part).read_bytes() for part in HIERARCHIES)
         self.checksum = hashlib.sha256(self._text_map.checksum.encode() + tables).hexdigest()
 
-    def locate(self, page: Grey) -> Grouping | None:
-        return group(map_text(self._text_map, page), link_judge(self._links))
+    def locate(self, page: Grey) -> Candidates:
+        return propose(self._text_map, self._links, page)
 
     def classify(
-        self, page: Grey, grouping: Grouping, readings: Sequence[LineReading], *, explain: bool
+        self, page: Grey, found: Candidates, readings: Sequence[LineReading], *, explain: bool
+    ) -> list[FoundRegion]:
+        texts = self._texts(page, found.grouping, readings, explain) if found.grouping else []
+        formulas = self._displayed(found.displays(page), readings, explain)
+        return list(with_formulas(texts, formulas)) if formulas else texts
+
+    def _displayed(
+        self, displays: Sequence[Display], readings: Sequence[LineReading], explain: bool
+    ) -> list[FoundRegion]:
+        if not displays:
+            return []
+        evidence = display_evidence(displays, readings)
+        beliefs = posteriors(self._formulas, evidence)["display"][:, DISPLAYED].tolist()
+        reasons = influences(self._formulas, evidence, "display") if explain else {}
+        return [
+            FoundRegion("formula", beliefs[index], [], _own(reasons, index), display)
+            for index, display in enumerate(displays)
+            if beliefs[index] > 0.5
+        ]
+
+    def _texts(
+        self, page: Grey, grouping: Grouping, readings: Sequence[LineReading], explain: bool
     ) -> list[FoundRegion]:
         """The regions that are not clutter, each with its lines that are not."""
         evidence = class_evidence(grouping, readings, page.shape)
@@ -73,14 +119,7 @@ class Detector:
         for index, lines in members.items():
             belief = beliefs["region"][index]
             if (kind := kinds[belief.argmax()]) != CLUTTER:
-                own = {
-                    name: round(float(v[index]), 2)
-                    for name, v in reasons.items()
-                    if not np.isnan(v[index])
-                }
-                regions.append(
-                    FoundRegion(kind, float(belief.max()), lines, own if explain else None)
-                )
+                regions.append(FoundRegion(kind, float(belief.max()), lines, _own(reasons, index)))
         return regions
 
     def _reasons(self, grouping: Grouping, evidence: Evidence) -> dict[str, Array]:

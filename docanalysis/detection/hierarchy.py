@@ -2,12 +2,13 @@
 
 Links are decided first, from the bottom up. That fixes the tree on which the classes are then
 inferred together. A new kind of region is one more class of `region`, with modules to tell it by.
+Displayed formulas are not chains of lines, and so have a level of their own.
 """
 
 from docanalysis.bayes.hierarchy import Hierarchy, Level
 
 #: Raise this when an attribute changes its meaning, so that the module tables are refilled.
-ATTRIBUTES_VERSION = 1
+ATTRIBUTES_VERSION = 2
 
 APART, TOGETHER = 0, 1
 LINKS = Hierarchy(
@@ -59,3 +60,20 @@ CLASSES = Hierarchy(
         ),
     ),
 )
+
+OTHER, DISPLAYED = 0, 1
+FORMULAS = Hierarchy(
+    "formulas",
+    (
+        Level(
+            "display",
+            ("other", "formula"),
+            {
+                "patch": ("strength", "peak"),
+                "size": ("width", "height"),
+                "reading": ("words_beside", "words_within", "signs"),
+            },
+        ),
+    ),
+)
+HIERARCHIES = LINKS, CLASSES, FORMULAS

@@ -10,6 +10,7 @@ def explanation(document: Document) -> Iterator[str]:
     for page in document.pages:
         for region in page.regions:
             opening = next((n.text for n in page.children(region) if isinstance(n, Line)), "")
+            opening = region.latex or opening
             verdict = f"{region.id} {region.kind} p={region.probability:.4f}"
             yield f"{verdict} {list(region.box)} {opening[:40]}"
             weights = sorted((region.evidence or {}).items(), key=lambda item: -abs(item[1]))

@@ -54,9 +54,10 @@ class LanguageModel:
         np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **arrays)
         write_atomically(path, file.getvalue())
 
-    def log_probabilities(self, before: Sequence[int]) -> Array:
-        """Of each token, after the tokens numbered `before`."""
-        return np.log(self._probabilities(((0,) * ORDER + tuple(before))[1 - ORDER :]))
+    def advance(self, parents: Array, readings: Sequence[tuple[int, ...]]) -> Array:
+        """Its vote in the beam search."""
+        contexts = (((0,) * ORDER + reading)[1 - ORDER :] for reading in readings)
+        return np.log([self._probabilities(context) for context in contexts])
 
     def _interpolated(self, context: tuple[int, ...]) -> Array:
         size = len(self.tokens)

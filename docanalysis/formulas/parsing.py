@@ -15,6 +15,7 @@ from docanalysis.formulas.symbols import (
     ROOT,
     SQUARE_ROOT,
     SYMBOLS,
+    shows_font,
 )
 from docanalysis.formulas.tree import Atom, Row, atoms
 
@@ -135,7 +136,7 @@ def _in_font(font: str, row: Row) -> Row:
     """Scripts stand outside the font, and only letters show one."""
     shown = [
         replace(atom, token=font, arguments=((Atom(atom.token),),))
-        if atom.token.isalpha() and (atom.token.isupper() or font != r"\mathcal")
+        if shows_font(font, atom.token)
         else atom
         for atom in row
     ]

@@ -62,3 +62,8 @@ CLOSE = "}"
 #: Stands before the first token and after the last.
 END = "<end>"
 TOKENS = (END, CLOSE, BELOW, ABOVE, NEXT_CELL, NEXT_ROW, *ARITY, *SYMBOLS)
+
+
+def shows_font(font: str, token: str) -> bool:
+    """Only letters do, and TeX's script font has only capitals."""
+    return token.isalpha() and (token.isupper() or font != r"\mathcal")

@@ -40,7 +40,7 @@ class Page(BaseModel):
         return [node for node in self.nodes if isinstance(node, Word)]
 
     def children(self, node: Node) -> list[Node]:
-        """A region's lines, or a line's words."""
+        """A region's lines, or a line's words and inline formulas."""
         return self._children.get(node.id, [])
 
     @cached_property
@@ -58,6 +58,8 @@ class Page(BaseModel):
         previous = None
         for region in self.regions:
             lines = [node.text for node in self.children(region) if isinstance(node, Line)]
+            if region.latex is not None:
+                lines = [" ".join([f"$${region.latex}$$", *lines])]
             lone = region.box if len(lines) == 1 else None
             parts += ["\t" if previous and lone and _in_a_row(previous, lone) else "\n\n"]
             parts += ["\n".join(lines)]
@@ -74,7 +76,7 @@ class Document(BaseModel):
     #: The input file's name, if there was a file.
     source: str | None = None
     sha256: str
-    #: The checksum of each model that took part.
+    #: The checksum of each model that the reading could draw on.
     models: dict[str, str]
     pages: list[Page]
 

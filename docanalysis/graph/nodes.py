@@ -25,6 +25,10 @@ RegionKind: TypeAlias = Literal[
 ]
 
 
+def _absent(value: object) -> bool:
+    return value is None
+
+
 class _Node(BaseModel):
     id: str
     kind: str
@@ -39,6 +43,11 @@ class Region(_Node):
     probability: Probability
     #: On request: what each module added to the log odds of the decision.
     evidence: dict[str, float] | None = Field(None, exclude_if=not_)
+    # The rest are a formula's. Its equation number is also a line inside it, but outside its box.
+    latex: str | None = Field(None, exclude_if=_absent)
+    number: str | None = Field(None, exclude_if=_absent)
+    confidence: Probability | None = Field(None, exclude_if=_absent)
+    doubtful: bool | None = Field(None, exclude_if=_absent)
 
 
 class Line(_Node):
@@ -55,7 +64,14 @@ class Word(_Node):
     confidence: Probability
 
 
-Node: TypeAlias = Annotated[Region | Line | Word, Field(discriminator="kind")]
+class InlineFormula(_Node):
+    kind: Literal["inline_formula"] = "inline_formula"
+    latex: str
+    confidence: Probability
+    doubtful: bool
+
+
+Node: TypeAlias = Annotated[Region | Line | Word | InlineFormula, Field(discriminator="kind")]
 
 
 class Edge(BaseModel):

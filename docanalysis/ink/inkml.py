@@ -1,7 +1,9 @@
 """The traces of an InkML file (W3C, 2011). The parser never resolves external entities."""
 
+import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -13,14 +15,31 @@ from docanalysis.errors import InputError
 #: An hour of writing, sampled 200 times a second, has fewer.
 MOST_POINTS = 1_000_000
 _MOST_BYTES = 100 * MOST_POINTS
+_HEAD_BYTES = 200
 XML_ID = "{http://www.w3.org/XML/1998/namespace}id"
-_VALUE = re.compile(r"""([!'"]?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|-?#[\da-fA-F]+|\S)""")
+_VALUE = re.compile(
+    r"""(?!\s)([!'"]?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|-?#[\da-fA-F]+|\S)"""
+)
 _PLAIN = re.compile(r"[\d\s,.+-]*")
 _MILLIMETRES = {"m": 1000, "cm": 10, "mm": 1, "in": 25.4, "pt": 25.4 / 72, "himetric": 0.01}
 
 
-def looks_like_xml(data: bytes) -> bool:
-    return data[:200].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
+def ink_in(given: object) -> dict[str, Array] | None:
+    """The traces, if `given` is the path or the bytes of an XML file."""
+    if isinstance(given, str | os.PathLike) and os.path.isfile(given):  # noqa: PTH113
+        try:
+            with Path(given).open("rb") as file:
+                head = file.read(_HEAD_BYTES)
+                given = head + file.read(_MOST_BYTES) if _looks_like_xml(head) else None
+        except OSError as error:
+            raise InputError(f"cannot be opened: {error.strerror}") from error
+    if isinstance(given, bytes) and _looks_like_xml(given):
+        return read_traces(parse_inkml(given))
+    return None
+
+
+def _looks_like_xml(data: bytes) -> bool:
+    return data[:_HEAD_BYTES].lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(b"<")
 
 
 def parse_inkml(data: bytes) -> Element:

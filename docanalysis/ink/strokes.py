@@ -6,9 +6,12 @@ import cv2
 import numpy as np
 
 from docanalysis.arrays import Array
+from docanalysis.errors import InputError
 
 #: Symbol heights between the points of a resampled stroke.
 SPACING = 0.18
+#: Symbol heights. Writing a symbol takes about three.
+MOST_LENGTH = 5000
 #: cv2 draws at fractions of a pixel, given this many binary places.
 _SHIFT = 4
 
@@ -31,6 +34,13 @@ def normalised(strokes: Sequence[Array]) -> list[Array]:
     widths, heights = (np.maximum.reduceat(points, starts) - np.minimum.reduceat(points, starts)).T
     unit = symbol_height(widths, heights, np.ones(len(strokes)))
     return np.split((points - points.min(0)) / unit, starts[1:])
+
+
+def check_length(strokes: Sequence[Array]) -> None:
+    """Of normalised strokes. A dot counts as much as a short line."""
+    length = sum(np.hypot(*np.diff(stroke, axis=0).T).sum() + 2 * SPACING for stroke in strokes)
+    if length > MOST_LENGTH:
+        raise InputError(f"has {length:,.0f} symbol heights of ink: too much for one formula")
 
 
 def resampled(stroke: Array, spacing: float = SPACING) -> Array:

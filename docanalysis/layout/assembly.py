@@ -9,9 +9,8 @@ import numpy as np
 
 from docanalysis.arrays import Array
 from docanalysis.detection.bands import rotation
-from docanalysis.detection.detector import FoundRegion
-from docanalysis.graph import Edge, Line, Node, Page, Region, Word
-from docanalysis.graph.geometry import bounds
+from docanalysis.detection.regions import FoundRegion
+from docanalysis.graph import Edge, InlineFormula, Line, Node, Page, Region, Word, geometry
 from docanalysis.layout.order import reading_order
 from docanalysis.pages.images import Raster
 from docanalysis.pages.views import View
@@ -27,18 +26,19 @@ def assemble_page(
 ) -> Page:
     """`skew` is in radians clockwise."""
     to_level = rotation(skew).T
-    outlines = [np.vstack([line.track.outline() for line in region.lines]) for region in regions]
-    boxes = np.array([bounds(outline @ to_level) for outline in outlines]).reshape(-1, 4)
-    heights = np.array([region.lines[0].track.text_height for region in regions])
-    order = reading_order(boxes, heights, np.array([len(region.lines) for region in regions]))
+    boxes = np.array([geometry.bounds(region.outline() @ to_level) for region in regions]).reshape(
+        -1, 4
+    )
+    heights = np.array([region.text_height for region in regions])
+    line_counts = np.array([1 if region.display else len(region.lines) for region in regions])
+    order = reading_order(boxes, heights, line_counts)
 
     graph = _Graph(number, view)
     region_ids = []
     for index in order:
-        x0, y0, x1, y1 = boxes[index]
-        corners = np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]]) @ to_level.T
-        tilted = abs(corners[1, 1] - corners[0, 1]) > _TILTED * heights[index]
-        region_ids.append(graph.add_region(regions[index], corners, tilted=tilted))
+        outline = geometry.corners(boxes[index]) @ to_level.T
+        tilted = abs(outline[1, 1] - outline[0, 1]) > _TILTED * heights[index]
+        region_ids.append(graph.add_region(regions[index], outline, tilted=tilted))
     graph.edges += [Edge(source=a, target=b, kind="next") for a, b in pairwise(region_ids)]
     rows, columns = raster.pixels.shape
     return Page(
@@ -58,7 +58,7 @@ class _Graph:
         self.nodes: list[Node] = []
         self.edges: list[Edge] = []
         self._view = view
-        self._ids = {letter: map(f"p{number}-{letter}{{}}".format, count(1)) for letter in "rlw"}
+        self._ids = {letter: map(f"p{number}-{letter}{{}}".format, count(1)) for letter in "rlwf"}
 
     def add_region(self, found: FoundRegion, corners: Array, *, tilted: bool) -> str:
         region = Region(
@@ -69,11 +69,17 @@ class _Graph:
             evidence=found.evidence,
         )
         self.nodes.append(region)
-        for line in found.lines:
-            self._add_line(region, line)
+        lines = [self._add_line(region, line) for line in found.lines]
+        if found.maths:
+            region.latex, region.doubtful = found.maths.latex, found.maths.doubtful
+            region.confidence = round(found.maths.confidence, 4)
+            region.number = " ".join(line.text for line in lines) or None
+        else:
+            boxes = np.array([region.box, *(line.box for line in lines)])
+            region.box = (*boxes[:, :2].min(0).tolist(), *boxes[:, 2:].max(0).tolist())
         return region.id
 
-    def _add_line(self, region: Region, reading: LineReading) -> None:
+    def _add_line(self, region: Region, reading: LineReading) -> Line:
         track = reading.track
         reach = np.array([-ASCENT, -ASCENT, DESCENT, DESCENT]) + ABOVE_BASELINE
         columns = np.array([(w.left, w.right, w.right, w.left) for w in reading.words])
@@ -86,20 +92,19 @@ class _Graph:
         line = Line(
             id=next(self._ids["l"]),
             **self._places(outline[None], tilted=tilted)[0],
-            text=" ".join(word.text for word in reading.words),
+            text=reading.text,
             baseline=self._view.input_pixels(baseline if tilted else baseline[[0, -1]]).tolist(),
             confidence=round(reading.confidence, 4),
         )
         self._add(region, line)
-        region.box = (
-            *np.minimum(region.box[:2], line.box[:2]).tolist(),
-            *np.maximum(region.box[2:], line.box[2:]).tolist(),
-        )
         for word, place in zip(reading.words, self._places(corners, tilted=tilted), strict=True):
-            confidence = round(word.confidence, 4)
-            self._add(
-                line, Word(id=next(self._ids["w"]), **place, text=word.text, confidence=confidence)
-            )
+            place["confidence"] = round(word.confidence, 4)
+            if word.maths:
+                place |= {"latex": word.maths.latex, "doubtful": word.maths.doubtful}
+                self._add(line, InlineFormula(id=next(self._ids["f"]), **place))
+            else:
+                self._add(line, Word(id=next(self._ids["w"]), **place, text=word.text))
+        return line
 
     def _add(self, owner: Node, node: Node) -> None:
         self.nodes.append(node)

@@ -9,7 +9,7 @@ import numpy as np
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.runtime import OnnxNetwork, loading
-from docanalysis.text.ctc import Alphabet
+from docanalysis.text.ctc import FORMULA, Alphabet
 from docanalysis.text.lexicon import Lexicon
 from docanalysis.text.strips import Track, cut_strip, ink_levels, stack_strips
 from docanalysis.text.vocabulary import VOCABULARY, Vocabulary
@@ -28,6 +28,10 @@ class LineReading:
     confidence: float
     #: Grey levels between paper and ink.
     contrast: float
+
+    @property
+    def text(self) -> str:
+        return "".join(" " * (not word.attached) + word.text for word in self.words).lstrip()
 
     @property
     def clarity(self) -> float:
@@ -64,7 +68,9 @@ class LineReader:
     def respell(self, reading: LineReading, lexicon: Lexicon | None) -> LineReading:
         """Settles doubtful words: by the lexicon where it can, and else by the vocabulary."""
         words = [
-            (lexicon and lexicon.respell(word, self.alphabet))
+            word
+            if word.text == FORMULA
+            else (lexicon and lexicon.respell(word, self.alphabet))
             or self._vocabulary.respell(word, self.alphabet)
             for word in reading.words
         ]

@@ -13,13 +13,13 @@ import numpy as np
 
 from docanalysis.arrays import Array
 from docanalysis.files import write_atomically
-from docanalysis.text.ctc import Alphabet, likely_texts
+from docanalysis.text.ctc import FORMULA, Alphabet, likely_texts
 from docanalysis.text.words import CLEAR, Word
 
 VOCABULARY = "vocabulary.npz"
 _PIECES = re.compile(r"[^\W_]+")
 _BEAM = 12
-# Natural log odds against a piece that was never seen, chosen on validation pages.
+# Natural log odds against a piece that was never seen.
 _SEEN, _PER_LOG_COUNT, _NUMBER, _MIXED = 1.5, 0.4, 3.0, -1.0
 
 
@@ -52,7 +52,7 @@ class Vocabulary:
         weights = {
             text: chance * math.exp(self._log_prior(text))
             for text, chance in likely_texts(word.scores, alphabet, _BEAM).items()
-            if text and " " not in text
+            if text and " " not in text and FORMULA not in text
         }
         if not any(weights.values()):
             return word

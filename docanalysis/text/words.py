@@ -9,14 +9,25 @@ from itertools import pairwise
 import numpy as np
 
 from docanalysis.arrays import Array
-from docanalysis.text.ctc import COLUMNS_PER_FRAME, Alphabet, best_path, frame_certainty
+from docanalysis.text.ctc import COLUMNS_PER_FRAME, FORMULA, Alphabet, best_path, frame_certainty
 
 #: The strip's rows from the top of small letters to just above an underline.
 _BODY = slice(9, 23)
 _LEAST_INK = 0.35
 _PUNCTUATED = re.compile(r"([\W_]*)((?:.*[^\W_])?)(.*)")
+_WORDS = re.compile(f"{FORMULA}+|[^ {FORMULA}]+")
+#: Strip columns. A formula begins and ends within this reach of the letters beside it.
+_FORMULA_REACH = 20
 #: No word list changes a word that is read with this confidence.
 CLEAR = 0.97
+
+
+@dataclass(frozen=True)
+class Maths:
+    #: Empty where nothing could be read.
+    latex: str
+    confidence: float
+    doubtful: bool
 
 
 @dataclass(frozen=True)
@@ -28,6 +39,10 @@ class Word:
     right: float
     #: The word's own frames, without the spaces at its sides.
     scores: Array
+    #: Whether no space stands before it, as for the comma after a formula.
+    attached: bool = False
+    #: Of an inline formula, once ABM has read it.
+    maths: Maths | None = None
 
 
 def peel(text: str) -> tuple[str, ...]:
@@ -41,16 +56,20 @@ def split_words(scores: Array, ink: Array, alphabet: Alphabet) -> list[Word]:
     """The lexicon-free reading. `ink` is the strip as the CRNN saw it."""
     labels, starts = best_path(scores)
     text, frames = alphabet.decode(labels), starts.tolist()
-    spans, position = [], 0
-    for word in text.split(" "):
-        if word:
-            spans.append((position, position + len(word)))
-        position += len(word) + 1
-    if not spans:
+    if not (spans := [found.span() for found in _WORDS.finditer(text)]):
         return []
     certainty = [0, *np.cumsum(np.log(frame_certainty(scores))).tolist()]
     columns = [(frame + 0.5) * COLUMNS_PER_FRAME for frame in frames]
-    gaps = _gaps(ink, [(columns[first], columns[end - 1]) for first, end in spans])
+    reaches = [(columns[first], columns[end - 1]) for first, end in spans]
+    for index, (first, end) in enumerate(spans):
+        if text[first] == FORMULA:  # Its one character may stand anywhere in it.
+            low = reaches[index - 1][1] if index else 0
+            high = reaches[index + 1][0] if index + 1 < len(spans) else ink.shape[1]
+            reaches[index] = (
+                min(columns[first], low + _FORMULA_REACH),
+                max(columns[end - 1], high - _FORMULA_REACH),
+            )
+    gaps = _gaps(ink, reaches)
     words = []
     for (first, end), (before, after) in zip(spans, pairwise(gaps), strict=True):
         start = frames[first - 1] + 1 if first else 0
@@ -59,9 +78,9 @@ def split_words(scores: Array, ink: Array, alphabet: Alphabet) -> list[Word]:
         while start < frames[first] and scores[start].argmax() == labels[first - 1] and first:
             start += 1
         right = max(after[0], before[1] + 1)
-        words.append(
-            Word(text[first:end], min(confidence, 1), before[1], right, scores[start:stop])
-        )
+        own = FORMULA if text[first] == FORMULA else text[first:end]
+        attached = first > 0 and text[first - 1] != " "
+        words.append(Word(own, min(confidence, 1), before[1], right, scores[start:stop], attached))
     return words
 
 

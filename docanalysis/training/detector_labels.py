@@ -8,23 +8,41 @@ from rapidfuzz.fuzz import partial_ratio
 from docanalysis.arrays import Array
 from docanalysis.bayes.hierarchy import UNKNOWN, Evidence
 from docanalysis.detection.bands import Bands, rotation
+from docanalysis.detection.displays import Display
 from docanalysis.detection.grouping import Grouping
-from docanalysis.detection.hierarchy import APART, CLASSES, CLUTTER, TOGETHER
+from docanalysis.detection.hierarchy import APART, CLASSES, CLUTTER, DISPLAYED, OTHER, TOGETHER
 from docanalysis.detection.links import Links
+from docanalysis.graph.geometry import bounds
 from docanalysis.store.tables import LabelledPage
 from docanalysis.text.reader import LineReading
 from docanalysis.text.strips import CORE_RISE
-from docanalysis.training.labelled_pages import track_of
+from docanalysis.training.labelled_pages import displayed_formulas, track_of
 
 _NONE = -1
 #: The least agreement, in %, between a legible line's reading and its text.
 _LEGIBLE = 50
 
 
+def display_classes(page: LabelledPage, width: int, displays: Sequence[Display]) -> Array:
+    """A candidate that is only a small part of a formula is no fair example of either class."""
+    truth = np.array(displayed_formulas(page, width)).reshape(1, -1, 4)
+    found = np.array([bounds(display.outline()) for display in displays])[:, None]
+    overlap = np.minimum(truth[..., 2:], found[..., 2:]) - np.maximum(
+        truth[..., :2], found[..., :2]
+    )
+    shared = overlap.clip(0).prod(2)
+    inside = shared.sum(1) / (found[:, 0, 2:] - found[:, 0, :2]).prod(1)
+    whole = (shared / (truth[..., 2:] - truth[..., :2]).prod(2)).max(1, initial=0)
+    return np.select([inside < 0.3, whole > 0.3], [OTHER, DISPLAYED], UNKNOWN)
+
+
 class PageTruth:
+    """Of a page that has labelled lines."""
+
     def __init__(self, page: LabelledPage) -> None:
         self._page = page
         self._tracks = [track_of(line) for line in page.lines]
+        self._formulas = [region.box for region in page.regions if region.kind == "formula"]
         # Each has one more entry, at the end, for the index `_NONE`.
         self._regions = np.array([*(line.region_id or _NONE for line in page.lines), _NONE])
         self._kinds = np.array(
@@ -55,6 +73,7 @@ class PageTruth:
         line_of = grouping.line_of_component
         line_on_text = np.bincount(line_of, length * on_text) > 0.5 * np.bincount(line_of, length)
         region_on_text = np.bincount(grouping.region_of_line, line_on_text) > 0
+        found = []
         for level, text in (
             ("component", on_text),
             ("line", line_on_text),
@@ -62,16 +81,25 @@ class PageTruth:
         ):
             classes = CLASSES.level(level).classes
             other = classes.index(CLUTTER) if self._page.lines_complete else UNKNOWN
-            evidence[level].classes = np.where(text, classes.index("text"), other)
+            found.append(np.where(text, classes.index("text"), other))
+            evidence[level].classes = found[-1]
         # Text worn past reading is neither clutter nor a fair example of text.
-        line_classes = evidence["line"].classes
-        assert line_classes is not None
+        component_classes, line_classes, region_classes = found
         for line, (match, reading) in enumerate(
             zip(self._matches(grouping.lines), readings, strict=True)
         ):
-            read = " ".join(word.text for word in reading.words)
-            if match != _NONE and partial_ratio(read, self._page.lines[match].text) < _LEGIBLE:
+            if (
+                match != _NONE
+                and partial_ratio(reading.text, self._page.lines[match].text) < _LEGIBLE
+            ):
                 line_classes[line] = UNKNOWN
+            # Nor is a piece of a formula, which is better read as text than lost.
+            middle = reading.track.outline().mean(0)
+            if any(((middle > box[:2]) & (middle < box[2:])).all() for box in self._formulas):
+                line_classes[line] = UNKNOWN
+                component_classes[line_of == line] = UNKNOWN
+                if not region_on_text[region := grouping.region_of_line[line]]:
+                    region_classes[region] = UNKNOWN
         classes, own = CLASSES.level("page").classes, self._page.page_class
         evidence["page"].classes = np.array([classes.index(own) if own in classes else UNKNOWN])
 

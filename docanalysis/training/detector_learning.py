@@ -14,15 +14,16 @@ from docanalysis.bayes.network import Network
 from docanalysis.bayes.tables import ModuleTables
 from docanalysis.detection.attributes import class_evidence
 from docanalysis.detection.bands import Bands
-from docanalysis.detection.detector import link_judge, load_network, network_file
+from docanalysis.detection.detector import load_network, network_file, propose
+from docanalysis.detection.displays import display_evidence
 from docanalysis.detection.grouping import group
-from docanalysis.detection.hierarchy import ATTRIBUTES_VERSION, CLASSES, LINKS, TOGETHER
+from docanalysis.detection.hierarchy import ATTRIBUTES_VERSION, CLASSES, FORMULAS, LINKS, TOGETHER
 from docanalysis.detection.links import Links
 from docanalysis.detection.text_map import map_text
 from docanalysis.runtime import OnnxNetwork
 from docanalysis.store.tables import Base, LabelledPage
 from docanalysis.text.reader import LineReader
-from docanalysis.training.detector_labels import PageTruth
+from docanalysis.training.detector_labels import PageTruth, display_classes
 from docanalysis.training.labelled_pages import page_ids
 from docanalysis.training.synthesis.wear import decode
 
@@ -51,7 +52,11 @@ class DetectorLearner:
         links = self._learn(LINKS, self._version, self._link_rows, modules)
         version = f"{self._version} {self._reader.checksum}"
         classes = self._learn(CLASSES, version, lambda page: self._class_rows(page, links), modules)
-        return {name: int(m.counts.sum()) for name, m in (links.modules | classes.modules).items()}
+        formulas = self._learn(
+            FORMULAS, version, lambda page: self._display_rows(page, links), modules
+        )
+        learned = links.modules | classes.modules | formulas.modules
+        return {name: int(module.counts.sum()) for name, module in learned.items()}
 
     def _learn(
         self,
@@ -91,15 +96,25 @@ class DetectorLearner:
             rows[level] = replace(links.instances, classes=classes)
             return classes == TOGETHER
 
-        group(map_text(self._text_map, decode(page.image)), judge_by_truth)
+        if page.lines:
+            group(map_text(self._text_map, decode(page.image)), judge_by_truth)
         return rows
 
     def _class_rows(self, page: LabelledPage, links: Network) -> Evidence:
         image = decode(page.image)
-        grouping = group(map_text(self._text_map, image), link_judge(links))
+        grouping = propose(self._text_map, links, image).grouping if page.lines else None
         if grouping is None:
             return {}
         readings = self._reader.read(image, grouping.lines.all_tracks())
         evidence = class_evidence(grouping, readings, image.shape)
         PageTruth(page).label(grouping, readings, evidence)
+        return evidence
+
+    def _display_rows(self, page: LabelledPage, links: Network) -> Evidence:
+        image = decode(page.image)
+        found = propose(self._text_map, links, image)
+        if not (displays := found.displays(image)):
+            return {}
+        evidence = display_evidence(displays, self._reader.read(image, found.tracks()))
+        evidence["display"].classes = display_classes(page, image.shape[1], displays)
         return evidence

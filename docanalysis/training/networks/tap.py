@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+import torch
 from torch import Tensor, nn
 
 from docanalysis.formulas.trajectory import FEATURES
@@ -11,7 +12,7 @@ from docanalysis.training.networks.layers import choose_preset, convolution
 
 #: The tracker's layers at full, half and quarter length, and the decoder.
 PRESETS = {
-    "compact": ((0, 1, 2), DecoderSize(224, 96, 192, 96, (31,))),
+    "compact": ((0, 0, 2), DecoderSize(224, 96, 192, 96, (31,))),
     "paper": ((3, 1, 0), DecoderSize(500, 256, 256, 500, (121,))),
 }
 
@@ -54,4 +55,7 @@ class _Recurrent(nn.Module):
         self.gru = nn.GRU(width, width // 2, bidirectional=True)
 
     def forward(self, features: Tensor) -> Tensor:
-        return features + self.dropout(self.gru(self.norm(features))[0]).to(features.dtype)
+        # In bfloat16, each of a GRU's many small products costs more to start than to do.
+        with torch.autocast(features.device.type, enabled=False):
+            output, _ = self.gru(self.norm(features.float()))
+        return features + self.dropout(output).to(features.dtype)

@@ -1,0 +1,81 @@
+"""Reads the mathematics on a page: displayed formulas, and what the CRNN marked in its lines."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from docanalysis.arrays import Grey
+from docanalysis.errors import InputError
+from docanalysis.formulas.parsing import parse_latex
+from docanalysis.formulas.reader import FormulaReader
+from docanalysis.formulas.symbols import DIGITS, FUNCTIONS
+from docanalysis.formulas.tree import Atom, Row
+from docanalysis.formulas.writing import to_latex
+from docanalysis.text.ctc import FORMULA
+from docanalysis.text.reader import LineReading
+from docanalysis.text.strips import ABOVE_BASELINE, BELOW_BASELINE, STRIP_ROWS, cut_strip
+from docanalysis.text.words import Maths, Word
+
+#: An inline formula is cut out this many times larger than the CRNN sees it.
+_ZOOM = 2
+_PLAIN = {mark: mark for mark in ",.;:!()[]-/"} | DIGITS | FUNCTIONS | {r"\%": "%"}
+
+
+def read_maths(reader: FormulaReader, image: Grey) -> Maths:
+    try:
+        read = reader.read_image(image, "abm-print")
+    except InputError:  # Too large to be one formula. It keeps its box.
+        read = None
+    return Maths(read.latex, read.confidence, read.doubtful) if read else Maths("", 0, True)
+
+
+def with_inline_formulas(reader: FormulaReader, page: Grey, line: LineReading) -> LineReading:
+    strip, words = cut_strip(page, line.track, _ZOOM * STRIP_ROWS), []
+    for word, following in zip(line.words, [*line.words[1:], None], strict=True):
+        if word.text == FORMULA:
+            stop = following.text[0] if following and following.attached else ""
+            word = _as_read(word, read_maths(reader, _cut_out(strip, word)), stop)
+        words.append(word)
+    return replace(line, words=words)
+
+
+def _cut_out(strip: Grey, word: Word) -> Grey:
+    """On paper, and without what reaches in from the lines above and below."""
+    paper = int(np.quantile(strip, 0.75))
+    image = strip[:, max(0, int(_ZOOM * (word.left - 1))) : int(_ZOOM * (word.right + 1)) + 1]
+    image = np.pad(image, ((0, 0), (4 * _ZOOM,) * 2), constant_values=paper)
+    _, ink = cv2.threshold(image, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(ink)
+    top, bottom = stats[:, 1], stats[:, 1] + stats[:, 3]
+    rim = 0.35 * len(image) / (ABOVE_BASELINE + BELOW_BASELINE)
+    strangers = (top == 0) & (bottom < rim) | (bottom == len(image)) & (top > len(image) - rim)
+    image[cv2.dilate(strangers.view(np.uint8)[labels], np.ones((3, 3), np.uint8)) > 0] = paper
+    return np.pad(image, ((4 * _ZOOM,) * 2, (0, 0)), constant_values=paper)
+
+
+def _as_read(word: Word, maths: Maths, stop: str) -> Word:
+    """`stop` is the character that the CRNN read after the formula, which ABM may see too."""
+    if maths.latex:
+        row = parse_latex(maths.latex)
+        if len(row) > 1 and row[-1] == Atom(stop) and stop in ",.;:":
+            row = row[:-1]
+        if plain := _plain_text(row):
+            return replace(word, text=plain, confidence=maths.confidence)
+        maths = replace(maths, latex=to_latex(row))
+    return replace(word, text=f"${maths.latex}$", confidence=maths.confidence, maths=maths)
+
+
+def _plain_text(row: Row) -> str:
+    """Its text, if it is only an ordinary word or number."""
+    text = ""
+    for atom in row:
+        if atom.below or atom.above:
+            return ""
+        if atom.token in (r"\mathrm", r"\mathbf") and len(atom.arguments[0]) > 1:
+            text += "".join(letter.token for letter in atom.arguments[0])
+        elif atom.token in _PLAIN or atom.token.isalpha():
+            text += _PLAIN.get(atom.token, atom.token)
+        else:
+            return ""
+    return text

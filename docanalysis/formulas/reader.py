@@ -1,0 +1,170 @@
+"""Reads one formula, from pen strokes or from an image."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache, partial
+from itertools import repeat
+from pathlib import Path
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+from PIL import Image
+
+from docanalysis.arrays import Array, Grey
+from docanalysis.errors import InputError, ModelError
+from docanalysis.formulas.attention import attention_sheet
+from docanalysis.formulas.language import LANGUAGE, LanguageModel
+from docanalysis.formulas.mathml import to_mathml
+from docanalysis.formulas.networks import Decoding, FormulaModel
+from docanalysis.formulas.parsing import parse_latex
+from docanalysis.formulas.pictures import Picture, check_area, picture_of_image, picture_of_strokes
+from docanalysis.formulas.search import Found, Voter, search
+from docanalysis.formulas.tree import Row, row_of
+from docanalysis.formulas.writing import to_latex
+from docanalysis.ink.inkml import ink_in
+from docanalysis.ink.strokes import check_length, normalised
+from docanalysis.pages.sources import Input, open_source
+from docanalysis.pages.views import square_view
+from docanalysis.runtime import HAND, INK, PRINT, loading, model_folder
+
+Model: TypeAlias = Literal["tap", "abm", "abm-print", "abm-hand"]
+
+#: The votes of TAP, ABM and the language model on ink.
+_TAP_WEIGHT, _ABM_WEIGHT, _LANGUAGE_WEIGHT = 0.5, 0.5, 0.15
+#: An image that the weights for print read with this certainty is not tried as handwriting.
+_SURELY_PRINTED = 0.97
+#: A reading whose tokens are less certain than this, on average, is doubtful.
+_TRUSTED = 0.9
+_MOST_TOKENS = 600
+#: Pixels to a symbol in the picture of the attention.
+_SHOWN_HEIGHT = 24
+
+
+@dataclass(frozen=True)
+class Formula:
+    latex: str
+    #: The models' probability that the whole reading is right.
+    confidence: float
+    #: Whether much of it is likely to be wrong.
+    doubtful: bool
+    #: `fusion`, `tap`, `abm-print` or `abm-hand`.
+    model: str
+    _draw: Callable[[], Image.Image] = field(repr=False, compare=False)
+
+    @property
+    def mathml(self) -> str:
+        return to_mathml(parse_latex(self.latex))
+
+    def attention_picture(self) -> Image.Image:
+        """One panel for each token, which shows the ink that it attended to."""
+        return self._draw()
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    model: str
+    found: Found
+    decodings: Sequence[Decoding]
+
+
+class FormulaReader:
+    """Loads each model when it is first needed, for any number of formulas."""
+
+    def __init__(self, models: str | os.PathLike[str] | None = None) -> None:
+        self._folder = partial(model_folder, models=None if models is None else Path(models))
+        self._model = cache(lambda name: FormulaModel(self._folder(name)))
+        self._language = cache(self._load_language)
+
+    def read(self, given: Input, model: Model | None = None) -> Formula:
+        if model not in (None, *get_args(Model)):
+            raise ValueError(f"model must be one of {', '.join(get_args(Model))}")
+        if (traces := ink_in(given)) is not None:
+            return self.read_strokes(list(traces.values()), model)
+        if model == "tap":
+            raise InputError("is an image, and TAP reads only pen strokes")
+        with open_source(given) as source:
+            if source.page_count > 1:
+                raise InputError(f"has {source.page_count} pages: `analyze` reads whole documents")
+            image = square_view(source.raster(0)).pixels
+        if (formula := self.read_image(image, model)) is None:
+            raise InputError("is blank")
+        return formula
+
+    def read_strokes(self, strokes: Sequence[Array], model: Model | None = None) -> Formula:
+        """Each stroke is (points, 2) of x and y, in any one unit, with y downward."""
+        strokes = normalised(strokes)
+        check_area(*np.vstack(strokes).max(0))
+        check_length(strokes)
+        pictured = PRINT if model == "abm-print" else HAND
+        votes: dict[str, tuple[float, Decoding]] = {}
+        if model in (None, "tap"):
+            votes[INK] = 1 if model else _TAP_WEIGHT, self._model(INK).follow(strokes)
+        if model != "tap":
+            abm = self._model(pictured)
+            picture = picture_of_strokes(strokes, abm.symbol_height)
+            votes[pictured] = 1 if model else _ABM_WEIGHT, abm.look_at(picture)
+        name = {None: "fusion", "abm": "abm-hand"}.get(model, model)
+        attempt = self._attempt(str(name), votes, with_language=model is None)
+        return _formula(attempt, partial(picture_of_strokes, strokes, _SHOWN_HEIGHT, 2))
+
+    def read_image(self, image: Grey, model: Model | None = None) -> Formula | None:
+        """None if it is blank. Unless told, it tries print first and then handwriting."""
+        attempts: list[_Attempt] = []
+        for name, weights in (("abm-print", PRINT), ("abm-hand", HAND)):
+            if model in (None, "abm", name):
+                abm = self._model(weights)
+                if (picture := picture_of_image(image, abm.symbol_height)) is None:
+                    return None
+                attempts.append(self._attempt(name, {weights: (1, abm.look_at(picture))}))
+                if attempts[0].found.certainty > _SURELY_PRINTED:
+                    break
+        best = max(attempts, key=lambda attempt: attempt.found.certainty)
+        return _formula(best, partial(picture_of_image, image, _SHOWN_HEIGHT))
+
+    def _attempt(
+        self, name: str, votes: dict[str, tuple[float, Decoding]], *, with_language: bool = False
+    ) -> _Attempt:
+        grammars = [self._model(weights).grammar for weights in votes]
+        voters: list[tuple[float, Voter]] = list(votes.values())
+        if with_language:
+            voters.append((_LANGUAGE_WEIGHT, language := self._language()))
+            if any(grammar.tokens != language.tokens for grammar in grammars):
+                raise ModelError(f"{INK} and {HAND} were trained with different vocabularies")
+        decodings = [decoding for _, decoding in votes.values()]
+        longest = min(8 + 2 * max(len(decoding.points) for decoding in decodings), _MOST_TOKENS)
+        return _Attempt(name, search(voters, grammars[0], longest), decodings)
+
+    def _load_language(self) -> LanguageModel:
+        with loading(folder := self._folder(INK)):
+            return LanguageModel.load(folder / LANGUAGE)
+
+
+def canonical(tokens: Sequence[str]) -> Row:
+    """Reading it back joins what the grammar lets a decoder write in two ways."""
+    return parse_latex(to_latex(row_of(zip(tokens, repeat(None)))))
+
+
+def _formula(attempt: _Attempt, show: Callable[[], Picture | None]) -> Formula:
+    found = attempt.found
+
+    def draw() -> Image.Image:
+        picture = show()
+        assert picture is not None
+        looks = [(decoding.points, decoding.attention(found)) for decoding in attempt.decodings]
+        return attention_sheet(picture, found.tokens, looks)
+
+    confidence = min(math.exp(found.log_probability), 1)
+    doubtful = found.certainty < _TRUSTED
+    return Formula(to_latex(canonical(found.tokens)), confidence, doubtful, attempt.model, draw)
+
+
+def formula(
+    given: Input, *, model: Model | None = None, models: str | os.PathLike[str] | None = None
+) -> Formula:
+    """Reads InkML or an image: a path, a file's bytes, a PIL image or an array."""
+    return (_shipped_reader() if models is None else FormulaReader(models)).read(given, model)
+
+
+_shipped_reader = cache(FormulaReader)
