@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from docanalysis import FormulaReader, InputError
-from docanalysis.arrays import Grey
+from docanalysis.arrays import Array, Grey
 from docanalysis.pages.images import read_grey
 
 
@@ -21,7 +21,7 @@ def degraded(image: Grey, random: np.random.Generator) -> Grey:
     image = np.pad(image, 12, constant_values=255)
     rows, columns = image.shape
     turn = cv2.getRotationMatrix2D((columns / 2, rows / 2), random.uniform(-0.7, 0.7), 1)
-    light = cv2.warpAffine(image, turn, (columns, rows), borderValue=(255,)) / 255
+    light: Array = cv2.warpAffine(image, turn, (columns, rows), borderValue=(255,)) / 255
     scale = random.uniform(0.75, 1)
     light = cv2.GaussianBlur(light, (0, 0), random.uniform(0.4, 0.8))
     light = cv2.resize(light, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

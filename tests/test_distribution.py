@@ -26,7 +26,7 @@ def test_the_wheel_holds_every_module_model_and_migration_under_one_name(tmp_pat
         "docanalysis/" + path.relative_to(source).as_posix().removeprefix("docanalysis/")
         for folder in ("docanalysis", "db", "models")
         for path in (source / folder).rglob("*.*")
-        if path.suffix != ".sh"
+        if path.suffix not in (".sh", ".txt")
     }
     assert packed == expected
 

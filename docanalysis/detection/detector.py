@@ -37,14 +37,14 @@ class Candidates:
     def tracks(self) -> list[list[Track]]:
         return self.grouping.lines.all_tracks() if self.grouping else []
 
-    def displays(self, page: Grey) -> list[Display]:
+    def displays(self, page: Grey, readings: Sequence[LineReading]) -> list[Display]:
         height = USUAL_HEIGHT / self.text_map.scale
         if self.grouping:
             lines = self.grouping.lines
             height = np.quantile(
                 lines.text_height, 0.5, weights=lines.length, method="inverted_cdf"
             )
-        return find_displays(page, self.text_map, self.skew, float(height))
+        return find_displays(page, self.text_map, readings, self.skew, float(height))
 
 
 def network_file(folder: Path, hierarchy: Hierarchy) -> Path:
@@ -83,7 +83,7 @@ class Detector:
         self, page: Grey, found: Candidates, readings: Sequence[LineReading], *, explain: bool
     ) -> list[FoundRegion]:
         texts = self._texts(page, found.grouping, readings, explain) if found.grouping else []
-        formulas = self._displayed(found.displays(page), readings, explain)
+        formulas = self._displayed(found.displays(page, readings), readings, explain)
         return list(with_formulas(texts, formulas)) if formulas else texts
 
     def _displayed(

@@ -1,8 +1,10 @@
 """Candidates for displayed formulas: the text map's patches, fitted to the ink under them."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import cv2
 import numpy as np
@@ -22,6 +24,9 @@ _LEAST_LOGIT = -0.8
 # In text heights: the widest gap that is bridged between patches, the widest between a formula
 # and a symbol that its patch missed, and how far beyond the patch ink is looked at.
 _BRIDGED, _SYMBOL_GAP, _SURROUNDINGS = 3, 0.8, (5, 1.5)
+#: Text heights: the least white before an equation number, and the margin in a formula's box.
+_NUMBER_GAP, _MARGIN = 1, 0.2
+EQUATION_NUMBER = re.compile(r"[(\[](?:[A-Z]{1,4}[-–.]?)?\d+(?:[-–.]\d+)*\.?[a-z]?['’*]?[)\]]")
 _SIGNS = {*"=+<>≤≥≈×→", FORMULA}
 
 
@@ -47,11 +52,17 @@ class Display:
 
     def holds(self, reading: LineReading) -> Array:
         """For each word of a line, whether it is a part of this."""
-        places, slack = self.word_places(reading), 0.3 * self.text_height
-        return ((places > self.box[:2] - slack) & (places < self.box[2:] + slack)).all(1)
+        return _within(self.word_places(reading), self.box)
 
 
-def find_displays(page: Grey, text_map: TextMap, skew: float, text_height: float) -> list[Display]:
+def _within(points: Array, box: Array) -> Array:
+    inside = (points > box[:2]) & (points < box[2:])
+    return inside[:, 0] & inside[:, 1]
+
+
+def find_displays(
+    page: Grey, text_map: TextMap, readings: Sequence[LineReading], skew: float, text_height: float
+) -> list[Display]:
     logits = text_map.channels[DISPLAY]
     if not (marked := logits > _LEAST_LOGIT).any():
         return []
@@ -60,6 +71,7 @@ def find_displays(page: Grey, text_map: TextMap, skew: float, text_height: float
         cv2.morphologyEx(marked.view(np.uint8), cv2.MORPH_CLOSE, bridge), connectivity=4
     )
     to_page, displays = rotation(skew), []
+    numbers = _number_boxes(readings, to_page)
     for label in range(1, count):
         left, top, width, height, _ = stats[label]
         window = np.s_[top : top + height, left : left + width]
@@ -68,14 +80,26 @@ def find_displays(page: Grey, text_map: TextMap, skew: float, text_height: float
             continue
         points = text_map.page_points(columns + left, rows + top) @ to_page.T
         chances = probability(logits[window][rows, columns])
-        if fitted := _fitted(page, to_page, np.array(bounds(points)), text_height):
+        if fitted := _fitted(page, to_page, np.array(bounds(points)), numbers, text_height):
             box, image = fitted
             strength, peak = float(chances.mean()), float(chances.max())
             displays.append(Display(box, to_page, text_height, image, strength, peak))
     return _distinct(displays)
 
 
-def _fitted(page: Grey, to_page: Array, patch: Array, height: float) -> tuple[Array, Grey] | None:
+def _number_boxes(readings: Sequence[LineReading], to_page: Array) -> list[Array]:
+    """In the level frame, of the words that may be equation numbers."""
+    return [
+        np.array(bounds(line.track.locate(*corners((word.left, 6, word.right, 28)).T) @ to_page.T))
+        for line in readings
+        for word in line.words[:1] + line.words[1:][-1:]
+        if EQUATION_NUMBER.fullmatch(word.text)
+    ]
+
+
+def _fitted(
+    page: Grey, to_page: Array, patch: Array, numbers: Sequence[Array], height: float
+) -> tuple[Array, Grey] | None:
     """The box and the picture of the marks whose middles lie in the patch, or just beside it."""
     reach = height * np.array(_SURROUNDINGS)
     origin = np.round(patch[:2] - reach)
@@ -90,6 +114,14 @@ def _fitted(page: Grey, to_page: Array, patch: Array, height: float) -> tuple[Ar
     low, high = patch[:2] - origin - 0.15 * height, patch[2:] - origin + 0.15 * height
     level = (middles[:, 1] > low[1]) & (middles[:, 1] < high[1])
     level &= (starts > 0).all(1) & (ends < size).all(1)  # Neither the paper nor a frame.
+    for number in numbers:
+        x0, y0, x1, y1 = box = number - np.tile(origin, 2)
+        others = (
+            level & ~(digits := _within(middles, box)) & (ends[:, 1] > y0) & (starts[:, 1] < y1)
+        )
+        gap = _NUMBER_GAP * height
+        if (ends[others, 0] < x0 - gap).all() or (starts[others, 0] > x1 + gap).all():
+            level &= ~digits
     own = level & (middles[:, 0] > low[0]) & (middles[:, 0] < high[0])
     if not own.any():
         return None
@@ -102,16 +134,17 @@ def _fitted(page: Grey, to_page: Array, patch: Array, height: float) -> tuple[Ar
     own[0] = True
     strangers = cv2.dilate((~own).view(np.uint8)[labels], np.ones((3, 3), np.uint8))
     image[strangers > 0] = np.median(image[::4, ::4])
-    x0, y0, x1, y1 = (box + round(0.4 * height) * np.array([-1, -1, 1, 1])).clip(0)
-    return box + np.tile(origin, 2), image[y0:y1, x0:x1]
+    outward = height * np.array([-1, -1, 1, 1])
+    x0, y0, x1, y1 = (box + 2 * _MARGIN * outward).clip(0).astype(int)
+    return box + _MARGIN * outward + np.tile(origin, 2), image[y0:y1, x0:x1]
 
 
 def _distinct(displays: list[Display]) -> list[Display]:
     """Two patches may have been fitted to the same ink. The larger stays."""
     kept: list[Display] = []
     for display in sorted(displays, key=lambda one: -np.prod(one.box[2:] - one.box[:2])):
-        middle = (display.box[:2] + display.box[2:]) / 2
-        if not any(((middle > other.box[:2]) & (middle < other.box[2:])).all() for other in kept):
+        middle = display.box.reshape(2, 2).mean(0, keepdims=True)
+        if not any(_within(middle, other.box) for other in kept):
             kept.append(display)
     return kept
 
@@ -126,9 +159,14 @@ def display_evidence(
 
 def _attributes(display: Display, readings: Sequence[LineReading]) -> dict[str, float]:
     width, height = (display.box[2:] - display.box[:2]) / display.text_height
-    words_beside, words_within, signs = 0, 0, 0
+    words_beside, words_within, signs, overhang = 0, 0, 0, 0.0
     for reading in readings:
         if reading.words and (held := display.holds(reading)).any():
+            overhang += sum(
+                (word.right - word.left) * reading.track.strip_pixel / display.text_height
+                for word in compress(reading.words, ~held)
+                if not EQUATION_NUMBER.fullmatch(word.text)
+            )
             for word, inside in zip(reading.words, held, strict=True):
                 _, letters, _ = peel(word.text)
                 prose = len(letters) > 2 and letters.isalpha() and word.confidence > 0.8
@@ -140,6 +178,7 @@ def _attributes(display: Display, readings: Sequence[LineReading]) -> dict[str, 
         "peak": display.peak,
         "width": width,
         "height": height,
+        "overhang": overhang,
         "words_beside": words_beside,
         "words_within": words_within / width,
         "signs": signs,

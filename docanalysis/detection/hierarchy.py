@@ -71,7 +71,8 @@ FORMULAS = Hierarchy(
             {
                 "patch": ("strength", "peak"),
                 "size": ("width", "height"),
-                "reading": ("words_beside", "words_within", "signs"),
+                "setting": ("overhang", "words_beside"),
+                "reading": ("words_within", "signs"),
             },
         ),
     ),

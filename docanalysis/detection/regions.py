@@ -1,6 +1,5 @@
 """The regions that the detector reports, and how formulas take their ink out of the text."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, groupby
@@ -8,11 +7,9 @@ from itertools import compress, groupby
 import numpy as np
 
 from docanalysis.arrays import Array
-from docanalysis.detection.displays import Display
+from docanalysis.detection.displays import EQUATION_NUMBER, Display
 from docanalysis.text.reader import LineReading
 from docanalysis.text.words import Maths
-
-_EQUATION_NUMBER = re.compile(r"[(\[](?:[A-Z]{1,4}[-–.]?)?\d+(?:[-–.]\d+)*\.?[a-z]?['’*]?[)\]]")
 
 
 @dataclass
@@ -57,7 +54,7 @@ def _unclaimed(line: LineReading, formulas: Sequence[FoundRegion]) -> LineReadin
         if (held := display.holds(line)).all():
             return None
         line = replace(line, words=list(compress(line.words, ~held)))
-    if not _EQUATION_NUMBER.fullmatch(line.text.replace(" ", "")):
+    if not EQUATION_NUMBER.fullmatch(line.text.replace(" ", "")):
         return line
     beside = []
     for formula, display in displays:

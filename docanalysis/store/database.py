@@ -83,4 +83,4 @@ def dataset_sizes(engine: Engine) -> list[tuple[str, str, *tuple[int, ...]]]:
             for table in (LabelledPage, LabelledLine, LabelledFormula)
         ]
     parts = sorted({key for tally in tallies for key in tally})
-    return [(*key, *(tally.get(key, 0) for tally in tallies)) for key in parts]
+    return [(name, split, *[t.get((name, split), 0) for t in tallies]) for name, split in parts]

@@ -135,10 +135,10 @@ class _FormulaTask(ABC):
         )
         query = query.join(Dataset).where(Dataset.name == dataset, formula.width.is_not(None))
         with self._engine.connect() as connection:
-            for number, split, *size, tokens in connection.execute(query.order_by(formula.id)):
-                if shape := self._shape(*size):
-                    length = int(math.log(tokens.count(" ") + 4, 1.3)) if split == "train" else 0
-                    found[split].append(((*shape, length), number))
+            for row in connection.execute(query.order_by(formula.id)):
+                if shape := self._shape(row.width, row.height, row.points):
+                    length = int(math.log(row.tokens.count(" ") + 4, 1.3)) * (row.split == "train")
+                    found[row.split].append(((*shape, length), row.id))
         return found["train"], found["val"]
 
     def _batch(self, random: Random | None, ids: list[int], shape: Shape) -> tuple[Tensor, ...]:

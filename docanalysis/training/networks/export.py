@@ -1,4 +1,4 @@
-"""Writes a trained network as a model folder: int8 ONNX to read with, weights to train on from."""
+"""Writes a trained network as a model folder: ONNX to read with, weights to train on from."""
 
 import hashlib
 import json
@@ -27,7 +27,7 @@ class Graph:
     module: nn.Module
     #: By name, in the module's order: an input to trace with, and the axes whose length varies.
     inputs: dict[str, tuple[Tensor, tuple[int, ...]]]
-    #: Typical values of the only input. With them, convolutions become int8 too.
+    #: Typical values of the only input. With them it becomes int8, and without stays float.
     calibration: Sequence[Tensor] = ()
 
 
@@ -43,7 +43,8 @@ def write_model(
     with tempfile.TemporaryDirectory() as scratch:
         for name, graph in graphs.items():
             export_float(graph, path := Path(scratch, name))
-            _quantise(path, graph.calibration)
+            if graph.calibration:
+                _quantise(path, graph.calibration)
             files[name] = path.read_bytes()
     checksum = hashlib.sha256(b"".join(files.values())).hexdigest()
     header = {"format_version": MODEL_FORMAT, "sha256": checksum}
@@ -90,19 +91,18 @@ def _quantise(path: Path, samples: Sequence[Tensor]) -> None:
     recurrent = any(node.op_type == "LSTM" for node in nodes)
     logging.disable(logging.WARNING)  # It advises pre-processing, which these graphs do not need.
     try:
-        if samples:
-            quantization.quantize_static(
-                path,
-                path,
-                _Samples(samples),
-                quant_format=quantization.QuantFormat.QOperator,
-                activation_type=quantization.QuantType.QUInt8,
-                op_types_to_quantize=["Conv", "Relu", *([] if recurrent else ["Add", "Resize"])],
-                # Outputs of different meanings cannot share one scale.
-                nodes_to_exclude=[node.name for node in nodes if node.name.startswith("/output/")],
-                **weights,
-            )
-        if recurrent or not samples:
+        quantization.quantize_static(
+            path,
+            path,
+            _Samples(samples),
+            quant_format=quantization.QuantFormat.QOperator,
+            activation_type=quantization.QuantType.QUInt8,
+            op_types_to_quantize=["Conv", "Relu", *([] if recurrent else ["Add", "Resize"])],
+            # Outputs of different meanings cannot share one scale.
+            nodes_to_exclude=[node.name for node in nodes if node.name.startswith("/output/")],
+            **weights,
+        )
+        if recurrent:
             kinds = ["LSTM", "MatMul"]
             quantization.quantize_dynamic(path, path, op_types_to_quantize=kinds, **weights)
     finally:

@@ -55,7 +55,7 @@ class Blocks:
     def words(self, most: int) -> str:
         source = self.random.choice([self.phrases.prose, self.phrases.business])(self.random)
         text = " ".join(islice(source, self.random.randint(1, most)))
-        return self.random.choice([str.strip, str.upper, str.title])(text)
+        return self.random.choice([text.strip(), text.upper(), text.title()])
 
     def paragraph(self, box: Box) -> float:
         self.sheet.begin("text")

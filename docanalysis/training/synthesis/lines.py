@@ -88,11 +88,11 @@ def _distorted(random: Random, ink: Array, amount: float) -> Array:
 def _stream(random: Random, phrases: Phrases) -> Iterator[str]:
     kinds = phrases.prose, phrases.loose_words, phrases.business, phrases.numbers, phrases.symbols
     kind = random.choices(kinds, [50, 9, 25, 10, 6])[0]
-    case = random.choices([str.strip, str.upper, str.capitalize], [87, 8, 5])[0]
+    case = random.choices(["strip", "upper", "capitalize"], [87, 8, 5])[0]
     if random.random() < 0.05:
         yield list_mark(random)
     for word in kind(random):
-        yield word if kind == phrases.symbols else case(word)
+        yield word if kind == phrases.symbols else getattr(word, case)()
 
 
 def _set_words(random: Random, pen: Pen, stream: Iterator[str]) -> list[SetWord]:
