@@ -13,7 +13,7 @@ from docanalysis.bayes.inference import influences, posteriors
 from docanalysis.bayes.network import Network
 from docanalysis.detection.attributes import class_evidence
 from docanalysis.detection.bands import Bands
-from docanalysis.detection.displays import Display, display_evidence, find_displays
+from docanalysis.detection.displays import Display, Read, display_evidence, find_displays
 from docanalysis.detection.grouping import Grouping, group
 from docanalysis.detection.hierarchy import CLUTTER, DISPLAYED, HIERARCHIES, TOGETHER
 from docanalysis.detection.links import Links
@@ -37,14 +37,14 @@ class Candidates:
     def tracks(self) -> list[list[Track]]:
         return self.grouping.lines.all_tracks() if self.grouping else []
 
-    def displays(self, page: Grey, readings: Sequence[LineReading]) -> list[Display]:
+    def displays(self, page: Grey, read: Read) -> list[Display]:
         height = USUAL_HEIGHT / self.text_map.scale
         if self.grouping:
             lines = self.grouping.lines
             height = np.quantile(
                 lines.text_height, 0.5, weights=lines.length, method="inverted_cdf"
             )
-        return find_displays(page, self.text_map, readings, self.skew, float(height))
+        return find_displays(page, self.text_map, read, self.skew, float(height))
 
 
 def network_file(folder: Path, hierarchy: Hierarchy) -> Path:
@@ -70,7 +70,8 @@ def _own(reasons: dict[str, Array], index: int) -> dict[str, float] | None:
 
 
 class Detector:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, read: Read) -> None:
+        self._read = read
         self._text_map = OnnxNetwork(folder)
         self._links, self._classes, self._formulas = (load_network(folder, h) for h in HIERARCHIES)
         tables = b"".join(network_file(folder, part).read_bytes() for part in HIERARCHIES)
@@ -83,7 +84,7 @@ class Detector:
         self, page: Grey, found: Candidates, readings: Sequence[LineReading], *, explain: bool
     ) -> list[FoundRegion]:
         texts = self._texts(page, found.grouping, readings, explain) if found.grouping else []
-        formulas = self._displayed(found.displays(page, readings), readings, explain)
+        formulas = self._displayed(found.displays(page, self._read), readings, explain)
         return list(with_formulas(texts, formulas)) if formulas else texts
 
     def _displayed(
@@ -95,7 +96,9 @@ class Detector:
         beliefs = posteriors(self._formulas, evidence)["display"][:, DISPLAYED].tolist()
         reasons = influences(self._formulas, evidence, "display") if explain else {}
         return [
-            FoundRegion("formula", beliefs[index], [], _own(reasons, index), display)
+            FoundRegion(
+                "formula", beliefs[index], [*display.numbers], _own(reasons, index), display
+            )
             for index, display in enumerate(displays)
             if beliefs[index] > 0.5
         ]

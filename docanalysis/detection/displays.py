@@ -2,9 +2,10 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import compress
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -12,35 +13,43 @@ import numpy as np
 from docanalysis.arrays import Array, Grey
 from docanalysis.bayes.hierarchy import Instances
 from docanalysis.detection.bands import probability, rotation
+from docanalysis.detection.marks import Marks
 from docanalysis.detection.text_map import DISPLAY, TextMap
 from docanalysis.graph.geometry import bounds, corners
 from docanalysis.text.ctc import FORMULA
 from docanalysis.text.reader import LineReading
-from docanalysis.text.strips import STRIP_ROWS
+from docanalysis.text.strips import STRIP_ROWS, Track
 from docanalysis.text.words import peel
 
 #: Below even odds, so that doubtful patches reach the Bayes network.
 _LEAST_LOGIT = -0.8
-# In text heights: the widest gap that is bridged between patches, the widest between a formula
-# and a symbol that its patch missed, and how far beyond the patch ink is looked at.
-_BRIDGED, _SYMBOL_GAP, _SURROUNDINGS = 3, 0.8, (5, 1.5)
-#: Text heights: the least white before an equation number, and the margin in a formula's box.
-_NUMBER_GAP, _MARGIN = 1, 0.2
-EQUATION_NUMBER = re.compile(r"[(\[](?:[A-Z]{1,4}[-–.]?)?\d+(?:[-–.]\d+)*\.?[a-z]?['’*]?[)\]]")
+# In text heights: the widest gap that is bridged between patches, the least white that sets a
+# mark apart from a formula, the least between its lines, and the margin in its box.
+_BRIDGED, _APART, _LEADING, _MARGIN = 3, 1.1, 0.25, 0.2
+_EQUATION_NUMBER = re.compile(r"[(\[](?:[A-Z]{1,4}[-–.]?)?\d+(?:[-–.]\d+)*\.?[a-z]?['’*]?[)\]]")
 _SIGNS = {*"=+<>≤≥≈×→", FORMULA}
+_ACROSS, _DOWN = 0, 1
+#: `LineReader.read`.
+Read: TypeAlias = Callable[[Grey, Sequence[Sequence[Track]]], list[LineReading]]
 
 
 @dataclass(frozen=True)
 class Display:
     #: x0, y0, x1, y1 in the level frame, which `to_page` leads out of.
     box: Array
+    #: The same, but with the equation `numbers` that stand close by.
+    claim: Array
+    numbers: list[LineReading]
     to_page: Array
     text_height: float
-    #: Level, and without the ink of its neighbours.
+    #: Level, and without the ink of its neighbours: the whole, and each of its lines.
     image: Grey
+    line_images: list[Grey]
     #: The map's mean and highest probability there.
     strength: float
     peak: float
+    #: Text heights of white round it and its numbers.
+    clearance: float
 
     def outline(self) -> Array:
         return corners(self.box) @ self.to_page
@@ -52,7 +61,11 @@ class Display:
 
     def holds(self, reading: LineReading) -> Array:
         """For each word of a line, whether it is a part of this."""
-        return _within(self.word_places(reading), self.box)
+        return _within(self.word_places(reading), self.claim)
+
+
+def is_equation_number(text: str) -> bool:
+    return bool(_EQUATION_NUMBER.fullmatch(text.replace(" ", "")))
 
 
 def _within(points: Array, box: Array) -> Array:
@@ -61,82 +74,89 @@ def _within(points: Array, box: Array) -> Array:
 
 
 def find_displays(
-    page: Grey, text_map: TextMap, readings: Sequence[LineReading], skew: float, text_height: float
+    page: Grey, text_map: TextMap, read: Read, skew: float, height: float
 ) -> list[Display]:
-    logits = text_map.channels[DISPLAY]
-    if not (marked := logits > _LEAST_LOGIT).any():
-        return []
-    bridge = np.ones((1, math.ceil(_BRIDGED * text_height * text_map.scale / 2) | 1), np.uint8)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(
-        cv2.morphologyEx(marked.view(np.uint8), cv2.MORPH_CLOSE, bridge), connectivity=4
-    )
+    """`height` is the page's usual text height."""
     to_page, displays = rotation(skew), []
-    numbers = _number_boxes(readings, to_page)
-    for label in range(1, count):
-        left, top, width, height, _ = stats[label]
-        window = np.s_[top : top + height, left : left + width]
-        rows, columns = np.nonzero((labels[window] == label) & marked[window])
-        if len(rows) * (2 / text_map.scale) ** 2 < text_height**2:
+    margin = _MARGIN * height * np.array([-1, -1, 1, 1])
+    for points, chances in _patches(text_map, height):
+        patch = np.array(bounds(points @ to_page.T))
+        marks = Marks(page, to_page, patch, height)
+        row = marks.whole & _within(marks.middles, patch + margin * (1e9, 1, 1e9, 1))
+        under = row & _within(marks.middles, patch + margin)
+        if not under.any():
             continue
-        points = text_map.page_points(columns + left, rows + top) @ to_page.T
-        chances = probability(logits[window][rows, columns])
-        if fitted := _fitted(page, to_page, np.array(bounds(points)), numbers, text_height):
-            box, image = fitted
-            strength, peak = float(chances.mean()), float(chances.max())
-            displays.append(Display(box, to_page, text_height, image, strength, peak))
+        runs = marks.runs(row, _ACROSS, _APART * height)
+        touched = [index for index, run in enumerate(runs) if (run & under).any()]
+        first, last = touched[0], touched[-1]
+        own, numbered, numbers = np.any(runs[first : last + 1], 0), np.zeros_like(row), []
+        for index in {first - 1, first, last, last + 1} & set(range(len(runs))):
+            tracks = _number_tracks(marks, runs[index], to_page, height)
+            if tracks and (own & ~runs[index]).any():
+                lines = read(page, tracks)
+                if all(is_equation_number(line.text) for line in lines):
+                    own, numbered = own & ~runs[index], numbered | runs[index]
+                    numbers += lines
+        box, claim = marks.box(own) + margin, marks.box(own | numbered) + margin
+        parts = own, *_lines(marks, own, height)
+        image, *images = (marks.picture(part, 2 * _MARGIN * height) for part in parts)
+        strength, peak = float(chances.mean()), float(chances.max())
+        clearance = marks.clearance(own | numbered, 1.5 * height) / height
+        displays.append(
+            Display(box, claim, numbers, to_page, height, image, images, strength, peak, clearance)
+        )
     return _distinct(displays)
 
 
-def _number_boxes(readings: Sequence[LineReading], to_page: Array) -> list[Array]:
-    """In the level frame, of the words that may be equation numbers."""
-    return [
-        np.array(bounds(line.track.locate(*corners((word.left, 6, word.right, 28)).T) @ to_page.T))
-        for line in readings
-        for word in line.words[:1] + line.words[1:][-1:]
-        if EQUATION_NUMBER.fullmatch(word.text)
-    ]
+def _patches(text_map: TextMap, height: float) -> Iterator[tuple[Array, Array]]:
+    """The page points of each one's cells, and their probabilities."""
+    logits = text_map.channels[DISPLAY]
+    if not (marked := logits > _LEAST_LOGIT).any():
+        return
+    cells_high = height * text_map.scale / 2
+    bridge = np.ones((1, math.ceil(_BRIDGED * cells_high) | 1), np.uint8)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(
+        cv2.morphologyEx(marked.view(np.uint8), cv2.MORPH_CLOSE, bridge), connectivity=4
+    )
+    for label, (left, top, across, down, _) in enumerate(stats[1:], 1):
+        window = np.s_[top : top + down, left : left + across]
+        rows, columns = np.nonzero((labels[window] == label) & marked[window])
+        if len(rows) > cells_high**2:
+            chances = probability(logits[window][rows, columns])
+            yield text_map.page_points(columns + left, rows + top), chances
 
 
-def _fitted(
-    page: Grey, to_page: Array, patch: Array, numbers: Sequence[Array], height: float
-) -> tuple[Array, Grey] | None:
-    """The box and the picture of the marks whose middles lie in the patch, or just beside it."""
-    reach = height * np.array(_SURROUNDINGS)
-    origin = np.round(patch[:2] - reach)
-    size = (patch[2:] + reach - origin).astype(int).tolist()
-    move = np.vstack([to_page, origin @ to_page]).T
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    image = cv2.warpAffine(page, move, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
-    _, ink = cv2.threshold(image, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
-    ink = 1 - ink if ink.mean() > 0.5 else ink
-    _, labels, stats, middles = cv2.connectedComponentsWithStats(ink)
-    starts, ends = stats[:, :2], stats[:, :2] + stats[:, 2:4]
-    low, high = patch[:2] - origin - 0.15 * height, patch[2:] - origin + 0.15 * height
-    level = (middles[:, 1] > low[1]) & (middles[:, 1] < high[1])
-    level &= (starts > 0).all(1) & (ends < size).all(1)  # Neither the paper nor a frame.
-    for number in numbers:
-        x0, y0, x1, y1 = box = number - np.tile(origin, 2)
-        others = (
-            level & ~(digits := _within(middles, box)) & (ends[:, 1] > y0) & (starts[:, 1] < y1)
+def _number_tracks(marks: Marks, run: Array, to_page: Array, height: float) -> list[list[Track]]:
+    """Its lines, if each has the size of an equation number."""
+    tracks = []
+    for line in marks.runs(run, _DOWN, 1):
+        x0, y0, x1, y1 = marks.box(line)
+        if not (0.8 * height < y1 - y0 < 2.2 * height and x1 - x0 < 6 * height):
+            return []
+        # Brackets reach a quarter of their height below the baseline.
+        baseline = np.array([[x0, y1], [x1, y1]]) - (0, 0.24 * (y1 - y0))
+        tracks.append([Track(baseline @ to_page, 0.72 * (y1 - y0), marks.light_on_dark)])
+    return tracks
+
+
+def _lines(marks: Marks, own: Array, height: float) -> list[Array]:
+    """None for a formula of one line. A numerator, a denominator or a limit is no line."""
+    widths, heights = (marks.ends - marks.starts).T
+    slack = np.select([heights > 1.7 * height, widths > 5 * heights], [1.5 * height, 1], -np.inf)
+
+    def hangs_on(part: Array, other: Array) -> bool:
+        x = marks.middles[part, :1]
+        spanned = (x > (marks.starts[:, 0] - slack)[other]) & (
+            x < (marks.ends[:, 0] + slack)[other]
         )
-        gap = _NUMBER_GAP * height
-        if (ends[others, 0] < x0 - gap).all() or (starts[others, 0] > x1 + gap).all():
-            level &= ~digits
-    own = level & (middles[:, 0] > low[0]) & (middles[:, 0] < high[0])
-    if not own.any():
-        return None
-    while True:
-        gaps = np.maximum(starts[:, 0] - ends[own, 0].max(), starts[own, 0].min() - ends[:, 0])
-        if (grown := level & (gaps < _SYMBOL_GAP * height)).sum() == own.sum():
-            break
-        own = grown
-    box = np.concatenate([starts[own].min(0), ends[own].max(0)])
-    own[0] = True
-    strangers = cv2.dilate((~own).view(np.uint8)[labels], np.ones((3, 3), np.uint8))
-    image[strangers > 0] = np.median(image[::4, ::4])
-    outward = height * np.array([-1, -1, 1, 1])
-    x0, y0, x1, y1 = (box + 2 * _MARGIN * outward).clip(0).astype(int)
-    return box + _MARGIN * outward + np.tile(origin, 2), image[y0:y1, x0:x1]
+        return bool(spanned.any(1).all() or heights[part].max() < 0.5 * height)
+
+    lines: list[Array] = []
+    for band in marks.runs(own, _DOWN, _LEADING * height):
+        if lines and (hangs_on(band, lines[-1]) or hangs_on(lines[-1], band)):
+            band = band | lines.pop()
+        lines.append(band)
+    return lines if len(lines) > 1 else []
 
 
 def _distinct(displays: list[Display]) -> list[Display]:
@@ -165,7 +185,7 @@ def _attributes(display: Display, readings: Sequence[LineReading]) -> dict[str, 
             overhang += sum(
                 (word.right - word.left) * reading.track.strip_pixel / display.text_height
                 for word in compress(reading.words, ~held)
-                if not EQUATION_NUMBER.fullmatch(word.text)
+                if not is_equation_number(word.text)
             )
             for word, inside in zip(reading.words, held, strict=True):
                 _, letters, _ = peel(word.text)
@@ -178,6 +198,8 @@ def _attributes(display: Display, readings: Sequence[LineReading]) -> dict[str, 
         "peak": display.peak,
         "width": width,
         "height": height,
+        "clearance": display.clearance,
+        "numbered": bool(display.numbers),
         "overhang": overhang,
         "words_beside": words_beside,
         "words_within": words_within / width,

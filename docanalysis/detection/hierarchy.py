@@ -71,8 +71,8 @@ FORMULAS = Hierarchy(
             {
                 "patch": ("strength", "peak"),
                 "size": ("width", "height"),
-                "setting": ("overhang", "words_beside"),
-                "reading": ("words_within", "signs"),
+                "setting": ("clearance", "overhang", "words_beside"),
+                "reading": ("words_within", "signs", "numbered"),
             },
         ),
     ),

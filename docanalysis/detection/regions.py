@@ -7,7 +7,7 @@ from itertools import compress, groupby
 import numpy as np
 
 from docanalysis.arrays import Array
-from docanalysis.detection.displays import EQUATION_NUMBER, Display
+from docanalysis.detection.displays import Display, is_equation_number
 from docanalysis.text.reader import LineReading
 from docanalysis.text.words import Maths
 
@@ -54,7 +54,7 @@ def _unclaimed(line: LineReading, formulas: Sequence[FoundRegion]) -> LineReadin
         if (held := display.holds(line)).all():
             return None
         line = replace(line, words=list(compress(line.words, ~held)))
-    if not EQUATION_NUMBER.fullmatch(line.text.replace(" ", "")):
+    if not is_equation_number(line.text):
         return line
     beside = []
     for formula, display in displays:

@@ -1,17 +1,19 @@
 """Reads the mathematics on a page: displayed formulas, and what the CRNN marked in its lines."""
 
+import math
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from docanalysis.arrays import Grey
+from docanalysis.detection.displays import Display
 from docanalysis.errors import InputError
 from docanalysis.formulas.parsing import parse_latex
 from docanalysis.formulas.reader import FormulaReader
-from docanalysis.formulas.symbols import DIGITS, FUNCTIONS
+from docanalysis.formulas.symbols import DIGITS, FLUSH, FONTS, FUNCTIONS, NEXT_ROW
 from docanalysis.formulas.tree import Atom, Row
-from docanalysis.formulas.writing import to_latex
+from docanalysis.formulas.writing import bracket_pairs, to_latex
 from docanalysis.text.ctc import FORMULA
 from docanalysis.text.reader import LineReading
 from docanalysis.text.strips import ABOVE_BASELINE, BELOW_BASELINE, STRIP_ROWS, cut_strip
@@ -19,10 +21,25 @@ from docanalysis.text.words import Maths, Word
 
 #: An inline formula is cut out this many times larger than the CRNN sees it.
 _ZOOM = 2
+_SURE = 0.9
 _PLAIN = {mark: mark for mark in ",.;:!()[]-/"} | DIGITS | FUNCTIONS | {r"\%": "%"}
 
 
-def read_maths(reader: FormulaReader, image: Grey) -> Maths:
+def read_display(reader: FormulaReader, display: Display) -> Maths:
+    """Several lines are read together, or else one by one if that is more certain."""
+    whole = _read(reader, display.image)
+    if not display.line_images or whole.confidence > _SURE:
+        return whole
+    lines = [_read(reader, image) for image in display.line_images]
+    confidence = math.prod(line.confidence for line in lines)
+    if confidence <= whole.confidence:
+        return whole
+    body = [atom for line in lines for atom in (Atom(NEXT_ROW), *parse_latex(line.latex))]
+    latex = to_latex((Atom(FLUSH, (tuple(body[1:]),)),))
+    return Maths(latex, confidence, any(line.doubtful for line in lines))
+
+
+def _read(reader: FormulaReader, image: Grey) -> Maths:
     try:
         read = reader.read_image(image, "abm-print")
     except InputError:  # Too large to be one formula. It keeps its box.
@@ -31,12 +48,12 @@ def read_maths(reader: FormulaReader, image: Grey) -> Maths:
 
 
 def with_inline_formulas(reader: FormulaReader, page: Grey, line: LineReading) -> LineReading:
-    strip, words = cut_strip(page, line.track, _ZOOM * STRIP_ROWS), []
-    for word, following in zip(line.words, [*line.words[1:], None], strict=True):
+    strip, words = cut_strip(page, line.track, _ZOOM * STRIP_ROWS), list(line.words)
+    for index, word in enumerate(words):
         if word.text == FORMULA:
-            stop = following.text[0] if following and following.attached else ""
-            word = _as_read(word, read_maths(reader, _cut_out(strip, word)), stop)
-        words.append(word)
+            before = words[index - 1].text[-1] if word.attached else ""
+            after = "".join(w.text[0] for w in words[index + 1 : index + 2] if w.attached)
+            words[index] = _as_read(word, _read(reader, _cut_out(strip, word)), before, after)
     return replace(line, words=words)
 
 
@@ -54,26 +71,29 @@ def _cut_out(strip: Grey, word: Word) -> Grey:
     return np.pad(image, ((4 * _ZOOM,) * 2, (0, 0)), constant_values=paper)
 
 
-def _as_read(word: Word, maths: Maths, stop: str) -> Word:
-    """`stop` is the character that the CRNN read after the formula, which ABM may see too."""
+def _as_read(word: Word, maths: Maths, before: str, after: str) -> Word:
+    """`before` and `after` are the characters that touch the formula, which ABM may see too."""
     if maths.latex:
         row = parse_latex(maths.latex)
-        if len(row) > 1 and row[-1] == Atom(stop) and stop in ",.;:":
-            row = row[:-1]
-        if plain := _plain_text(row):
+        paired = {end for pair in bracket_pairs(row) for end in pair}
+        start = int(row[0] == Atom(before) and before in "([" and 0 not in paired)
+        stop = int(row[-1] == Atom(after) and after in ",.;:)]" and len(row) - 1 not in paired)
+        row = row[start : len(row) - stop] or row
+        if plain := _plain_text(row, in_word=(before + after).isalpha()):
             return replace(word, text=plain, confidence=maths.confidence)
         maths = replace(maths, latex=to_latex(row))
     return replace(word, text=f"${maths.latex}$", confidence=maths.confidence, maths=maths)
 
 
-def _plain_text(row: Row) -> str:
-    """Its text, if it is only an ordinary word or number."""
+def _plain_text(row: Row, *, in_word: bool) -> str:
+    """Its text, if it is only an ordinary word or number. A bold letter alone is a vector."""
     text = ""
     for atom in row:
+        letters = "".join(letter.token for part in atom.arguments for letter in part)
         if atom.below or atom.above:
             return ""
-        if atom.token in (r"\mathrm", r"\mathbf") and len(atom.arguments[0]) > 1:
-            text += "".join(letter.token for letter in atom.arguments[0])
+        if atom.token == r"\mathrm" or (atom.token in FONTS and (in_word or len(letters) > 1)):
+            text += letters
         elif atom.token in _PLAIN or atom.token.isalpha():
             text += _PLAIN.get(atom.token, atom.token)
         else:

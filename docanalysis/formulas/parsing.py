@@ -8,6 +8,8 @@ from docanalysis.errors import InputError
 from docanalysis.formulas.symbols import (
     ARITY,
     ARRAYS,
+    CENTRED,
+    FLUSH,
     FONTS,
     FUNCTIONS,
     NEXT_CELL,
@@ -44,7 +46,6 @@ _ENVIRONMENTS = {
     "vmatrix": ("|", "|"),
     "cases": (r"\{", ""),
 }
-_CENTRED, _FLUSH = ARRAYS
 _DEEPEST = 40
 
 
@@ -168,4 +169,4 @@ def _array(name: str, rest: deque[str], depth: int) -> Row:
     while cells and cells[-1].token == NEXT_ROW:
         cells = cells[:-1]
     left, right = ([Atom(bracket)] if bracket else [] for bracket in _ENVIRONMENTS[name])
-    return (*left, Atom(_FLUSH if flush else _CENTRED, (cells,)), *right)
+    return (*left, Atom(FLUSH if flush else CENTRED, (cells,)), *right)

@@ -49,8 +49,9 @@ FONTS = _table(r"""\mathrm normal \mathbf bold \mathcal script \mathbb double-st
 FRACTION, SQUARE_ROOT = r"\frac", r"\sqrt"
 #: A root with an index, which is its first argument.
 ROOT = r"\root"
+CENTRED, FLUSH = r"\centred", r"\flush"
 #: Arrays, by the alignment of their columns. The one argument holds the cells and their breaks.
-ARRAYS = {r"\centred": "c", r"\flush": "l"}
+ARRAYS = {CENTRED: "c", FLUSH: "l"}
 NEXT_CELL, NEXT_ROW = "&", r"\\"
 #: How many arguments a token opens.
 ARITY = dict.fromkeys([*ACCENTS, *FONTS, *ARRAYS, SQUARE_ROOT], 1) | dict.fromkeys(

@@ -113,10 +113,8 @@ class DetectorLearner:
     def _display_rows(self, page: LabelledPage, links: Network) -> Evidence:
         image = decode(page.image)
         found = propose(self._text_map, links, image)
-        # Most pages have no candidate, and need not be read.
-        readings = self._reader.read(image, found.tracks()) if found.displays(image, []) else []
-        if not (displays := found.displays(image, readings)):
+        if not (displays := found.displays(image, self._reader.read)):
             return {}
-        evidence = display_evidence(displays, readings)
+        evidence = display_evidence(displays, self._reader.read(image, found.tracks()))
         evidence["display"].classes = display_classes(page, image.shape[1], displays)
         return evidence
