@@ -44,6 +44,7 @@ for part; do
       synthesise pages-a --pages 3000 --maths 0.35
       # The Bayes networks must see the text map's faults, so they learn from pages it has not seen.
       synthesise pages-b --pages 1000 --maths 0.35
+      synthesise versos --pages 150 --blank
       ;;
     formulas)
       # Each import lists the few records that it cannot use, and then exits with 1.

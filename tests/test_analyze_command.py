@@ -27,7 +27,7 @@ def test_the_example_page_through_cli_py():
     assert text.startswith(
         "The Harbour Light at Port Ellery\n\nThe lamp was first lit on 14 March 1872"
     )
-    assert text.index("nine boxes") < text.index("Votre lumière") < text.index("18 miles")
+    assert text.index("could search") < text.index("Votre lumière") < text.index("18 miles")
 
 
 def test_text_is_printed_with_a_form_feed_between_pages(cli, scans):

@@ -1,5 +1,6 @@
 """A file as people really save it reads as a clean one does."""
 
+import contextlib
 import hashlib
 import io
 
@@ -10,6 +11,8 @@ from drawing import FIRST, SECOND, blank, lines_of, page
 from PIL import ExifTags, Image, ImageOps
 
 import docanalysis
+from docanalysis import InputError
+from docanalysis.pages.sources import open_source
 
 
 def saved(image, format, **options):
@@ -112,3 +115,15 @@ def test_an_image_past_the_limit_is_refused_before_it_is_decoded():
 def test_an_array_that_is_no_image_is_refused(array):
     with pytest.raises(docanalysis.InputError, match="not an image"):
         docanalysis.analyze(array)
+
+
+@pytest.mark.parametrize("compression", ["raw", "tiff_lzw", "group4"])
+def test_a_tiff_cut_anywhere_is_refused_or_whole(compression):
+    pages = [page(lines).convert("1") for lines in (FIRST, SECOND)]
+    file = io.BytesIO()
+    pages[0].save(file, "TIFF", compression=compression, save_all=True, append_images=pages[1:])
+    data = file.getvalue()
+    for end in [*range(1, len(data), len(data) // 40), *range(len(data) - 300, len(data), 7)]:
+        with contextlib.suppress(InputError), open_source(data[:end]) as source:
+            read = [source.raster(index).pixels > 0 for index in range(source.page_count)]
+            np.testing.assert_array_equal(read, [np.array(image) for image in pages])

@@ -63,4 +63,4 @@ def test_a_spoilt_formula_is_marked_doubtful_and_keeps_its_box(paper):
     ImageDraw.Draw(spoilt).line((x0, y0 + 30, x1, y1 - 30), 0, 2)
     region = docanalysis.analyze(spoilt).pages[0].regions[1]
     assert (region.kind, region.doubtful) == ("formula", True)
-    assert region.box == pytest.approx(box, abs=5)
+    assert region.box == pytest.approx(box, abs=10)

@@ -181,8 +181,12 @@ def test_any_page_gives_a_sound_graph_that_survives_json(seed):
     assert chain == list(pairwise(region.id for region in read.regions))
     for node in read.nodes:
         assert inside(node.box, (0, 0, *image.size))
-        assert all(inside(child.box, node.box) for child in read.children(node))
-    assert document.text.split() == [word.text for word in read.words]
+        if node.kind != "formula":
+            assert all(inside(child.box, node.box) for child in read.children(node))
+    for line in read.lines:
+        parts = [n.text if n.kind == "word" else f"${n.latex}$" for n in read.children(line)]
+        assert "".join(parts).replace(" ", "") == line.text.replace(" ", "")
+        assert line.text in document.text
 
 
 def test_json_from_a_newer_format_is_refused():

@@ -36,6 +36,10 @@ def synthesise(
     maths: Annotated[
         float, typer.Option(min=0, max=1, help="The share of lines and pages with formulas.")
     ] = 0,
+    blank: Annotated[
+        bool,
+        typer.Option("--blank", help="Make empty pages, with their other side showing through."),
+    ] = False,
     fonts: Annotated[
         list[Path] | None,
         typer.Option(metavar="DIR", help="Where fonts are. By default /usr/share."),
@@ -65,7 +69,7 @@ def synthesise(
             show_progress(f"{name}: formulas", reached, formulas)
         if lines or pages:
             catalogue = Catalogue(fonts or [Path("/usr/share")])
-            materials = Materials(catalogue, Phrases(text or [], words or []), maths)
+            materials = Materials(catalogue, Phrases(text or [], words or []), maths, blank)
         for label, count, fill in (("lines", lines, fill_lines), ("pages", pages, fill_pages)):
             if count:
                 show_progress(f"{name}: {label}", fill(session, dataset, count, materials), count)

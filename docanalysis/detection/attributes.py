@@ -47,6 +47,7 @@ def class_evidence(
                 "letters": letters,
                 "confidence": confidence,
                 "letter_share": letters / [max(len(text), 1) for text in texts],
+                "contrast": contrast.astype(float),
                 "relative_contrast": contrast / np.maximum(usual(contrast), 1),
                 "relative_height": lines.text_height / usual(lines.text_height),
                 "turned": lines.turned.astype(float),

@@ -47,7 +47,7 @@ CLASSES = Hierarchy(
             (CLUTTER, "text"),
             {
                 "reading": ("letters", "confidence", "letter_share"),
-                "ink": ("relative_contrast",),
+                "ink": ("contrast", "relative_contrast"),
                 "size": ("relative_height", "turned"),
             },
             owner="region",

@@ -1,5 +1,6 @@
 """Image files, as grey pixels the way a viewer shows them."""
 
+import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,6 +36,7 @@ class ImagePages:
         with _decoding():
             self._image = image = Image.open(file, formats=_FORMATS)
             self._frames = _page_frames(image)
+            self._file_size = file.seek(0, os.SEEK_END)
 
     def __len__(self) -> int:
         return len(self._frames)
@@ -43,6 +45,7 @@ class ImagePages:
         with _decoding():
             self._image.seek(self._frames[index])
             _check_size(self._image)
+            _check_strips(self._image, self._file_size)
             self._image.draft("L", None)  # A JPEG's colour need not be decoded.
             return image_raster(self._image)
 
@@ -109,6 +112,16 @@ def _page_frames(image: Image.Image) -> list[int]:
             if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _REDUCED_RESOLUTION:
                 frames.append(frame)
     return frames or [0]
+
+
+def _check_strips(image: Image.Image, file_size: int) -> None:
+    """Where libtiff cannot find a page's pixels, Pillow keeps those of the page before."""
+    if image.format == "TIFF" and image.info["compression"] != "raw":
+        tags, base = image.tag_v2, ExifTags.Base  # type: ignore[attr-defined]
+        starts = tags.get(base.StripOffsets) or tags.get(base.TileOffsets) or ()
+        lengths = tags.get(base.StripByteCounts) or tags.get(base.TileByteCounts) or ()
+        if not starts or max(map(sum, zip(starts, lengths, strict=False)), default=0) > file_size:
+            raise InputError("is cut short")
 
 
 def _check_size(image: Image.Image) -> None:

@@ -37,8 +37,6 @@ def display_classes(page: LabelledPage, width: int, displays: Sequence[Display])
 
 
 class PageTruth:
-    """Of a page that has labelled lines."""
-
     def __init__(self, page: LabelledPage) -> None:
         self._page = page
         self._tracks = [track_of(line) for line in page.lines]
@@ -105,6 +103,8 @@ class PageTruth:
 
     def _matches(self, bands: Bands) -> Array:
         """For each band, the labelled line that most of it lies on, or `_NONE`."""
+        if not self._tracks:
+            return np.full(bands.count, _NONE)
         shared = np.zeros((len(self._tracks), bands.count))
         for row, track in zip(shared, self._tracks, strict=True):
             turned = abs(track.direction[1]) > 0.7

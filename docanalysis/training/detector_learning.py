@@ -102,7 +102,8 @@ class DetectorLearner:
 
     def _class_rows(self, page: LabelledPage, links: Network) -> Evidence:
         image = decode(page.image)
-        grouping = propose(self._text_map, links, image).grouping if page.lines else None
+        labelled = page.lines or page.lines_complete
+        grouping = propose(self._text_map, links, image).grouping if labelled else None
         if grouping is None:
             return {}
         readings = self._reader.read(image, grouping.lines.all_tracks())

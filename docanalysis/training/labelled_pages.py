@@ -13,10 +13,10 @@ _WIDEST_NUMBER = 0.06
 
 
 def page_ids(session: Session, dataset: str, split: str) -> list[int]:
-    """The pages that have labelled lines or regions. A set without any to train on is an error."""
+    """The labelled pages, blank ones too. A set without any to train on is an error."""
     page = LabelledPage
     query = select(page.id).join(Dataset).where(Dataset.name == dataset, page.split == split)
-    labelled = page.lines.any() | page.regions.any()
+    labelled = page.lines.any() | page.regions.any() | page.lines_complete
     ids = list(session.scalars(query.where(labelled).order_by(page.id)))
     if split == "train" and not ids:
         raise DatabaseError(f"the database has no labelled training pages in {dataset}")

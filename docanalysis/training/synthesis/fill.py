@@ -14,7 +14,7 @@ from sqlalchemy.orm import Session
 from docanalysis.graph.geometry import bounds
 from docanalysis.store.tables import Dataset, LabelledLine, LabelledPage, LabelledRegion
 from docanalysis.training.synthesis.lines import synthesise_line
-from docanalysis.training.synthesis.pages import SyntheticPage, synthesise_page
+from docanalysis.training.synthesis.pages import SyntheticPage, blank_verso, synthesise_page
 from docanalysis.training.synthesis.phrases import Phrases
 from docanalysis.training.synthesis.typefaces import Catalogue
 from docanalysis.training.synthesis.wear import encode
@@ -28,6 +28,8 @@ class Materials:
     phrases: Phrases
     #: The share of the lines and of the printed pages that hold formulas.
     maths_share: float
+    #: Whether pages are turned over, to their empty backs.
+    blank: bool
 
 
 def fill_lines(session: Session, dataset: Dataset, count: int, given: Materials) -> Iterator[int]:
@@ -61,6 +63,7 @@ def fill_pages(session: Session, dataset: Dataset, count: int, given: Materials)
     for number in range(session.execute(select(func.count()).where(own)).scalar_one(), count):
         random = Random(f"{dataset.name} page {number}")
         page = synthesise_page(random, given.fonts, given.phrases, given.maths_share)
+        page = blank_verso(random, page) if given.blank else page
         session.add(_labelled(page, dataset, number))
         session.commit()
         yield number + 1

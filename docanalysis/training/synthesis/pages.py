@@ -24,7 +24,7 @@ from docanalysis.training.synthesis.wear import Scanner, scan
 @dataclass(frozen=True)
 class SyntheticPage:
     image: Grey
-    page_class: str
+    page_class: str | None
     #: In reading order.
     regions: list[SetRegion]
 
@@ -71,6 +71,16 @@ def synthesise_page(
         if region.lines or region.frame
     ]
     return SyntheticPage(255 - image if negative else image, page_class, regions)
+
+
+def blank_verso(random: Random, recto: SyntheticPage) -> SyntheticPage:
+    """The empty back of a leaf, with the front showing through."""
+    front = recto.image[:, ::-1].astype(np.float32)
+    ink = np.abs(front - np.median(front))
+    ink = cv2.GaussianBlur(ink / max(ink.max(), 1), (0, 0), random.uniform(0.2, 0.7))
+    grain = np.random.default_rng(random.getrandbits(32)).normal(0, 3 * random.random(), ink.shape)
+    image = random.uniform(170, 250) - random.uniform(12, 70) * ink + grain
+    return SyntheticPage(image.clip(0, 255).astype(np.uint8), None, [])
 
 
 def _lay_out(blocks: Blocks, page_class: str) -> None:
