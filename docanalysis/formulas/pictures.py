@@ -41,8 +41,31 @@ def picture_of_strokes(strokes: Sequence[Array], height: float, weight: float = 
     return Picture(draw(strokes, height, weight, MARGIN), np.full(2, -MARGIN / height), height)
 
 
+@dataclass(frozen=True)
+class ImageMarks:
+    """The inked part of an image, at `shrink` times its size."""
+
+    darkness: Array
+    corner: Array
+    shrink: float
+    symbol_height: float
+
+    def picture(self, height: float) -> Picture:
+        """With symbols `height` pixels high."""
+        ink = _resized(self.darkness, scale := height / self.symbol_height)
+        full = np.quantile(ink[ink >= ink.max() // 3], 0.85)
+        levels = (np.arange(256) / max(full, 1) - 0.08) * 277
+        ink = np.pad(cv2.LUT(ink, levels.clip(0, 255).astype(np.uint8)), MARGIN - 1)
+        return Picture(ink, (self.corner - (MARGIN - 1) / scale) / self.shrink, scale * self.shrink)
+
+
 def picture_of_image(image: Grey, height: float) -> Picture | None:
-    """With symbols `height` pixels high. None for a blank image."""
+    marks = find_marks(image)
+    return marks.picture(height) if marks else None
+
+
+def find_marks(image: Grey) -> ImageMarks | None:
+    """None for a blank image."""
     shrink = min(1, (_WORKING_PIXELS / image.size) ** 0.5)
     marks = _marks(_resized(image, shrink))
     level, mask = cv2.threshold(marks, 0, 1, cv2.THRESH_OTSU)
@@ -56,12 +79,8 @@ def picture_of_image(image: Grey, height: float) -> Picture | None:
     x0, y0 = left[solid].min(), top[solid].min()
     x1, y1 = (left + widths)[solid].max(), (top + heights)[solid].max()
     check_area((x1 - x0) / size, (y1 - y0) / size)
-    x0, y0, scale = max(x0 - 1, 0), max(y0 - 1, 0), height / size
-    ink = _resized(marks[y0 : y1 + 1, x0 : x1 + 1], scale)
-    full = np.quantile(ink[ink >= ink.max() // 3], 0.85)
-    levels = (np.arange(256) / max(full, 1) - 0.08) * 277
-    ink = np.pad(cv2.LUT(ink, levels.clip(0, 255).astype(np.uint8)), MARGIN - 1)
-    return Picture(ink, (np.array([x0, y0]) - (MARGIN - 1) / scale) / shrink, scale * shrink)
+    x0, y0 = max(x0 - 1, 0), max(y0 - 1, 0)
+    return ImageMarks(marks[y0 : y1 + 1, x0 : x1 + 1], np.array([x0, y0]), shrink, size)
 
 
 def _resized(image: Array, scale: float) -> Array:

@@ -19,7 +19,7 @@ from docanalysis.formulas.language import LANGUAGE, LanguageModel
 from docanalysis.formulas.mathml import to_mathml
 from docanalysis.formulas.networks import Decoding, FormulaModel
 from docanalysis.formulas.parsing import parse_latex
-from docanalysis.formulas.pictures import Picture, check_area, picture_of_image, picture_of_strokes
+from docanalysis.formulas.pictures import Picture, check_area, find_marks, picture_of_strokes
 from docanalysis.formulas.search import Found, Voter, search
 from docanalysis.formulas.tree import Row, row_of
 from docanalysis.formulas.writing import to_latex
@@ -33,6 +33,10 @@ Model: TypeAlias = Literal["tap", "abm", "abm-print", "abm-hand"]
 
 #: The votes of TAP, ABM and the language model on ink.
 _TAP_WEIGHT, _ABM_WEIGHT, _LANGUAGE_WEIGHT = 0.5, 0.5, 0.15
+#: ABM votes once at each of these sizes, since a symbol's height is only estimated. In an image
+#: of handwriting, strokes run together and make that estimate a third too high.
+_INK_ZOOMS = 0.9, 1.1
+_IMAGE_ZOOMS = {PRINT: (1.0,), HAND: (1.15, 1.4)}
 #: An image that the weights for print read with this certainty is not tried as handwriting.
 _SURELY_PRINTED = 0.97
 #: A reading whose tokens are less certain than this, on average, is doubtful.
@@ -63,9 +67,17 @@ class Formula:
 
 
 @dataclass(frozen=True)
+class _Vote:
+    model: str
+    weight: float
+    decoding: Decoding
+
+
+@dataclass(frozen=True)
 class _Attempt:
     model: str
     found: Found
+    #: One for each model that took part.
     decodings: Sequence[Decoding]
 
 
@@ -97,42 +109,46 @@ class FormulaReader:
         strokes = normalised(strokes)
         check_area(*np.vstack(strokes).max(0))
         check_length(strokes)
-        pictured = PRINT if model == "abm-print" else HAND
-        votes: dict[str, tuple[float, Decoding]] = {}
+        votes: list[_Vote] = []
         if model in (None, "tap"):
-            votes[INK] = 1 if model else _TAP_WEIGHT, self._model(INK).follow(strokes)
+            votes.append(_Vote(INK, 1 if model else _TAP_WEIGHT, self._model(INK).follow(strokes)))
         if model != "tap":
-            abm = self._model(pictured)
-            picture = picture_of_strokes(strokes, abm.symbol_height)
-            votes[pictured] = 1 if model else _ABM_WEIGHT, abm.look_at(picture)
+            weights = PRINT if model == "abm-print" else HAND
+            draw = partial(picture_of_strokes, strokes)
+            votes += self._looks(weights, 1 if model else _ABM_WEIGHT, draw, _INK_ZOOMS)
         name = {None: "fusion", "abm": "abm-hand"}.get(model, model)
         attempt = self._attempt(str(name), votes, with_language=model is None)
         return _formula(attempt, partial(picture_of_strokes, strokes, _SHOWN_HEIGHT, 2))
 
     def read_image(self, image: Grey, model: Model | None = None) -> Formula | None:
         """None if it is blank. Unless told, it tries print first and then handwriting."""
+        if (marks := find_marks(image)) is None:
+            return None
         attempts: list[_Attempt] = []
         for name, weights in (("abm-print", PRINT), ("abm-hand", HAND)):
             if model in (None, "abm", name):
-                abm = self._model(weights)
-                if (picture := picture_of_image(image, abm.symbol_height)) is None:
-                    return None
-                attempts.append(self._attempt(name, {weights: (1, abm.look_at(picture))}))
+                votes = self._looks(weights, 1, marks.picture, _IMAGE_ZOOMS[weights])
+                attempts.append(self._attempt(name, votes))
                 if attempts[0].found.certainty > _SURELY_PRINTED:
                     break
         best = max(attempts, key=lambda attempt: attempt.found.certainty)
-        return _formula(best, partial(picture_of_image, image, _SHOWN_HEIGHT))
+        return _formula(best, partial(marks.picture, _SHOWN_HEIGHT))
 
-    def _attempt(
-        self, name: str, votes: dict[str, tuple[float, Decoding]], *, with_language: bool = False
-    ) -> _Attempt:
-        grammars = [self._model(weights).grammar for weights in votes]
-        voters: list[tuple[float, Voter]] = list(votes.values())
+    def _looks(
+        self, weights: str, share: float, draw: Callable[[float], Picture], zooms: Sequence[float]
+    ) -> list[_Vote]:
+        abm = self._model(weights)
+        pictures = (draw(zoom * abm.symbol_height) for zoom in zooms)
+        return [_Vote(weights, share / len(zooms), abm.look_at(picture)) for picture in pictures]
+
+    def _attempt(self, name: str, votes: list[_Vote], *, with_language: bool = False) -> _Attempt:
+        grammars = [self._model(vote.model).grammar for vote in votes]
+        voters: list[tuple[float, Voter]] = [(vote.weight, vote.decoding) for vote in votes]
         if with_language:
             voters.append((_LANGUAGE_WEIGHT, language := self._language()))
             if any(grammar.tokens != language.tokens for grammar in grammars):
                 raise ModelError(f"{INK} and {HAND} were trained with different vocabularies")
-        decodings = [decoding for _, decoding in votes.values()]
+        decodings = list({vote.model: vote.decoding for vote in votes}.values())
         longest = min(8 + 2 * max(len(decoding.points) for decoding in decodings), _MOST_TOKENS)
         return _Attempt(name, search(voters, grammars[0], longest), decodings)
 
@@ -146,14 +162,12 @@ def canonical(tokens: Sequence[str]) -> Row:
     return parse_latex(to_latex(row_of(zip(tokens, repeat(None)))))
 
 
-def _formula(attempt: _Attempt, show: Callable[[], Picture | None]) -> Formula:
+def _formula(attempt: _Attempt, show: Callable[[], Picture]) -> Formula:
     found = attempt.found
 
     def draw() -> Image.Image:
-        picture = show()
-        assert picture is not None
         looks = [(decoding.points, decoding.attention(found)) for decoding in attempt.decodings]
-        return attention_sheet(picture, found.tokens, looks)
+        return attention_sheet(show(), found.tokens, looks)
 
     confidence = min(math.exp(found.log_probability), 1)
     doubtful = found.certainty < _TRUSTED

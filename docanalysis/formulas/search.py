@@ -12,6 +12,8 @@ from docanalysis.formulas.grammar import START, Grammar, State, after
 _BEAM = 6
 #: Natural log odds. A reading this far behind the best is given up.
 _HOPELESS = 7
+#: Natural log odds for each token, without which skipping a hard symbol would pay.
+_TOKEN_BONUS = 0.0
 
 
 class Voter(Protocol):
@@ -45,7 +47,7 @@ class _Reading(NamedTuple):
 def search(voters: Sequence[tuple[float, Voter]], grammar: Grammar, longest: int) -> Found:
     """`voters` come with their weights. After `longest` tokens, a reading only closes."""
     beam, scores, parents = [_Reading((), (), START)], np.zeros(1), np.zeros(1, int)
-    best = Found([], -np.inf, ())
+    best, best_score = Found([], -np.inf, ()), -np.inf
     while beam:
         readings = [reading.numbers for reading in beam]
         hurry = len(readings[0]) >= longest
@@ -56,18 +58,23 @@ def search(voters: Sequence[tuple[float, Voter]], grammar: Grammar, longest: int
         totals = votes + (scores - np.log(np.exp(votes).sum(1)))[:, None]
         if hurry:
             totals += [grammar.penalties(reading.state, hurry=True) for reading in beam]
-        flat = totals.ravel()
-        near = np.flatnonzero(flat > max(flat.max() - _HOPELESS, best.log_probability))
+        flat, earned = totals.ravel(), _TOKEN_BONUS * len(readings[0])
+        near = np.flatnonzero(
+            flat > max(flat.max() - _HOPELESS, best_score - earned - 4 * _TOKEN_BONUS)
+        )
         grown, kept = [], []
         for choice in near[np.argsort(-flat[near], kind="stable")[:_BEAM]].tolist():
             parent, number = divmod(choice, totals.shape[1])
             numbers, lineage, state = beam[parent]
-            if not number:
+            if number:
+                state = after(state, grammar.tokens[number])
+                grown.append(_Reading((*numbers, number), (*lineage, parent), state))
+                kept.append(choice)
+            elif flat[choice] + earned > best_score:
                 tokens = [grammar.tokens[own] for own in numbers]
-                best = Found(tokens, float(flat[choice]), lineage)
-                break  # The rest are less likely already, and can only fall.
-            state = after(state, grammar.tokens[number])
-            grown.append(_Reading((*numbers, number), (*lineage, parent), state))
-            kept.append(choice)
+                best, best_score = (
+                    Found(tokens, float(flat[choice]), lineage),
+                    flat[choice] + earned,
+                )
         beam, scores, parents = grown, flat[kept], np.array(kept, int) // totals.shape[1]
     return best
