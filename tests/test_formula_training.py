@@ -55,13 +55,13 @@ def test_the_mutual_loss_compares_the_decoders_on_the_same_token():
 
     def mutual():
         outputs = Outputs(Decoded(ours, attention), Decoded(theirs, attention), ours)
-        return formula_losses(outputs, tokens, attention)["mutual"]
+        return formula_losses(outputs, tokens, attention)["mutual"].item()
 
     theirs[0, 3] = theirs[1, 2] = torch.randn(10)  # The ends are left out.
     assert mutual() == pytest.approx(0, abs=1e-6)
     theirs[1, 0] = 0
     soft = (ours[1, 1] / 4).softmax(0)
-    assert mutual() == pytest.approx(0.5 * 4**2 * (soft * (10 * soft).log()).sum(), abs=1e-5)
+    assert mutual() == pytest.approx(0.5 * 4**2 * float(soft @ (10 * soft).log()), abs=1e-5)
 
 
 def test_abms_decoders_teach_each_other(made, tmp_path):

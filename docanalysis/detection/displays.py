@@ -25,7 +25,9 @@ from docanalysis.text.words import peel
 _LEAST_LOGIT = -0.8
 # In text heights: the widest gap that is bridged between patches, the least white that sets a
 # mark apart from a formula, the least between its lines, and the margin in its box.
-_BRIDGED, _APART, _LEADING, _MARGIN = 3, 1.1, 0.25, 0.2
+_BRIDGED, _APART, _LEADING, _MARGIN = 3, 1.1, 0.25, 0.25
+#: Text heights. A number further away is left to be found as a line of text.
+_NUMBER_REACH = 8
 _EQUATION_NUMBER = re.compile(r"[(\[](?:[A-Z]{1,4}[-–.]?)?\d+(?:[-–.]\d+)*\.?[a-z]?['’*]?[)\]]")
 _SIGNS = {*"=+<>≤≥≈×→", FORMULA}
 _ACROSS, _DOWN = 0, 1
@@ -48,6 +50,8 @@ class Display:
     #: The map's mean and highest probability there.
     strength: float
     peak: float
+    #: The share of its width that the patch spans.
+    coverage: float
     #: Text heights of white round it and its numbers.
     clearance: float
 
@@ -87,6 +91,8 @@ def find_displays(
         if not under.any():
             continue
         runs = marks.runs(row, _ACROSS, _APART * height)
+        near = patch + _NUMBER_REACH * height * np.array([-1, -1, 1, 1])
+        runs = [run for run in runs if _within(marks.middles[run], near).any()]
         touched = [index for index, run in enumerate(runs) if (run & under).any()]
         first, last = touched[0], touched[-1]
         own, numbered, numbers = np.any(runs[first : last + 1], 0), np.zeros_like(row), []
@@ -101,9 +107,22 @@ def find_displays(
         parts = own, *_lines(marks, own, height)
         image, *images = (marks.picture(part, 2 * _MARGIN * height) for part in parts)
         strength, peak = float(chances.mean()), float(chances.max())
+        coverage = min(1, (patch[2] - patch[0]) / (box[2] - box[0]))
         clearance = marks.clearance(own | numbered, 1.5 * height) / height
         displays.append(
-            Display(box, claim, numbers, to_page, height, image, images, strength, peak, clearance)
+            Display(
+                box,
+                claim,
+                numbers,
+                to_page,
+                height,
+                image,
+                images,
+                strength,
+                peak,
+                coverage,
+                clearance,
+            )
         )
     return _distinct(displays)
 
@@ -196,6 +215,7 @@ def _attributes(display: Display, readings: Sequence[LineReading]) -> dict[str, 
     return {
         "strength": display.strength,
         "peak": display.peak,
+        "coverage": display.coverage,
         "width": width,
         "height": height,
         "clearance": display.clearance,

@@ -69,7 +69,7 @@ FORMULAS = Hierarchy(
             "display",
             ("other", "formula"),
             {
-                "patch": ("strength", "peak"),
+                "patch": ("strength", "peak", "coverage"),
                 "size": ("width", "height"),
                 "setting": ("clearance", "overhang", "words_beside"),
                 "reading": ("words_within", "signs", "numbered"),

@@ -6,7 +6,7 @@ import numpy as np
 from docanalysis.arrays import Array, Grey
 
 #: Text heights across and down that are looked at beyond the patch.
-_SURROUNDINGS = 9, 1.5
+_SURROUNDINGS = 30, 1.5
 
 
 class Marks:

@@ -33,14 +33,14 @@ Model: TypeAlias = Literal["tap", "abm", "abm-print", "abm-hand"]
 
 #: The votes of TAP, ABM and the language model on ink.
 _TAP_WEIGHT, _ABM_WEIGHT, _LANGUAGE_WEIGHT = 0.5, 0.5, 0.15
-#: ABM votes once at each of these sizes, since a symbol's height is only estimated. In an image
-#: of handwriting, strokes run together and make that estimate a third too high.
+#: ABM votes once at each of these sizes, which read validation formulas best. A symbol's height
+#: is only estimated, and comes out too high in an image where marks run together.
 _INK_ZOOMS = 0.9, 1.1
-_IMAGE_ZOOMS = {PRINT: (1.0,), HAND: (1.15, 1.4)}
+_IMAGE_ZOOMS = {PRINT: (1.15,), HAND: (1.15, 1.4)}
 #: An image that the weights for print read with this certainty is not tried as handwriting.
-_SURELY_PRINTED = 0.97
+_SURELY_PRINTED = 0.985
 #: A reading whose tokens are less certain than this, on average, is doubtful.
-_TRUSTED = 0.9
+_TRUSTED = 0.96
 _MOST_TOKENS = 600
 #: Pixels to a symbol in the picture of the attention.
 _SHOWN_HEIGHT = 24

@@ -11,9 +11,9 @@ from docanalysis.formulas.grammar import START, Grammar, State, after
 
 _BEAM = 6
 #: Natural log odds. A reading this far behind the best is given up.
-_HOPELESS = 7
-#: Natural log odds for each token, without which skipping a hard symbol would pay.
-_TOKEN_BONUS = 0.0
+_HOPELESS = 11
+#: Training leaves the networks too modest. This brings probabilities near to how often they hold.
+_SHARPNESS = 1.6
 
 
 class Voter(Protocol):
@@ -47,34 +47,29 @@ class _Reading(NamedTuple):
 def search(voters: Sequence[tuple[float, Voter]], grammar: Grammar, longest: int) -> Found:
     """`voters` come with their weights. After `longest` tokens, a reading only closes."""
     beam, scores, parents = [_Reading((), (), START)], np.zeros(1), np.zeros(1, int)
-    best, best_score = Found([], -np.inf, ()), -np.inf
+    best = Found([], -np.inf, ())
     while beam:
         readings = [reading.numbers for reading in beam]
         hurry = len(readings[0]) >= longest
         votes = np.stack([grammar.penalties(reading.state) for reading in beam])
         for weight, voter in voters:
-            votes += weight * voter.advance(parents, readings)
+            votes += _SHARPNESS * weight * voter.advance(parents, readings)
         votes -= votes.max(1, keepdims=True)
         totals = votes + (scores - np.log(np.exp(votes).sum(1)))[:, None]
         if hurry:
             totals += [grammar.penalties(reading.state, hurry=True) for reading in beam]
-        flat, earned = totals.ravel(), _TOKEN_BONUS * len(readings[0])
-        near = np.flatnonzero(
-            flat > max(flat.max() - _HOPELESS, best_score - earned - 4 * _TOKEN_BONUS)
-        )
+        flat = totals.ravel()
+        near = np.flatnonzero(flat > max(flat.max() - _HOPELESS, best.log_probability))
         grown, kept = [], []
         for choice in near[np.argsort(-flat[near], kind="stable")[:_BEAM]].tolist():
             parent, number = divmod(choice, totals.shape[1])
             numbers, lineage, state = beam[parent]
-            if number:
-                state = after(state, grammar.tokens[number])
-                grown.append(_Reading((*numbers, number), (*lineage, parent), state))
-                kept.append(choice)
-            elif flat[choice] + earned > best_score:
+            if not number:
                 tokens = [grammar.tokens[own] for own in numbers]
-                best, best_score = (
-                    Found(tokens, float(flat[choice]), lineage),
-                    flat[choice] + earned,
-                )
+                best = Found(tokens, float(flat[choice]), lineage)
+                break  # The rest are less likely already, and can only fall.
+            state = after(state, grammar.tokens[number])
+            grown.append(_Reading((*numbers, number), (*lineage, parent), state))
+            kept.append(choice)
         beam, scores, parents = grown, flat[kept], np.array(kept, int) // totals.shape[1]
     return best
