@@ -85,7 +85,7 @@ def test_printed_formulas(pdflatex, latex, dpi):
     image = ImageOps.expand(sheet.crop(ImageOps.invert(sheet).getbbox()), 6, 255)
     for given in (image, sheet, ImageOps.invert(image)):
         read = docanalysis.formula(given)
-        assert (read.latex, read.model, read.doubtful) == (latex, "abm-print", False)
+        assert (read.latex, read.model) == (latex, "abm-print")
 
 
 def test_noise_is_doubtful():

@@ -33,12 +33,16 @@ Model: TypeAlias = Literal["tap", "abm", "abm-print", "abm-hand"]
 
 #: The votes of TAP, ABM and the language model on ink.
 _TAP_WEIGHT, _ABM_WEIGHT, _LANGUAGE_WEIGHT = 0.5, 0.5, 0.15
-#: ABM votes once at each of these sizes, which read validation formulas best. A symbol's height
-#: is only estimated, and comes out too high in an image where marks run together.
+# ABM votes once for each zoom, since a symbol's height is only estimated. The estimate comes out
+# too high where marks run together. These sizes read the validation formulas best.
 _INK_ZOOMS = 0.9, 1.1
-_IMAGE_ZOOMS = {PRINT: (1.15,), HAND: (1.15, 1.4)}
-#: An image that the weights for print read with this certainty is not tried as handwriting.
-_SURELY_PRINTED = 0.985
+#: The ways to read an image, in order. Each is skipped after a reading of the certainty given.
+_IMAGE_TRIES = (
+    ("abm-print", PRINT, (1.15,), 1.0),
+    ("abm-print", PRINT, (0.92,), 0.98),
+    ("abm-print", PRINT, (1.55,), 0.97),
+    ("abm-hand", HAND, (1.15, 1.45), 0.955),
+)
 #: A reading whose tokens are less certain than this, on average, is doubtful.
 _TRUSTED = 0.96
 _MOST_TOKENS = 600
@@ -125,12 +129,9 @@ class FormulaReader:
         if (marks := find_marks(image)) is None:
             return None
         attempts: list[_Attempt] = []
-        for name, weights in (("abm-print", PRINT), ("abm-hand", HAND)):
-            if model in (None, "abm", name):
-                votes = self._looks(weights, 1, marks.picture, _IMAGE_ZOOMS[weights])
-                attempts.append(self._attempt(name, votes))
-                if attempts[0].found.certainty > _SURELY_PRINTED:
-                    break
+        for name, weights, zooms, enough in _IMAGE_TRIES:
+            if model in (None, "abm", name) and all(a.found.certainty < enough for a in attempts):
+                attempts.append(self._attempt(name, self._looks(weights, 1, marks.picture, zooms)))
         best = max(attempts, key=lambda attempt: attempt.found.certainty)
         return _formula(best, partial(marks.picture, _SHOWN_HEIGHT))
 
