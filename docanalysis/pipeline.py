@@ -7,7 +7,7 @@ from pathlib import Path
 from docanalysis.detection.detector import Candidates, Detector
 from docanalysis.detection.orientation import page_rotation
 from docanalysis.errors import InputError
-from docanalysis.formulas.on_pages import read_display, with_inline_formulas
+from docanalysis.formulas.on_pages import read_maths, with_inline_formulas
 from docanalysis.formulas.reader import FormulaReader
 from docanalysis.graph import Document, Page
 from docanalysis.layout.assembly import assemble_page
@@ -64,7 +64,7 @@ class Analyzer:
         for region in regions:
             region.lines = [self._finish_line(view, line) for line in region.lines]
             if region.display:
-                region.maths = read_display(self._formulas, region.display)
+                region.maths = read_maths(self._formulas, region.display.image)
         return assemble_page(number, raster, view, found.skew, regions)
 
     def _find_and_read(self, view: View) -> tuple[Candidates, list[LineReading]]:

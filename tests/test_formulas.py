@@ -145,3 +145,10 @@ def test_mathml_json_and_the_attention_picture(cli, files):
     }
     with Image.open(files / "seen/sum.inkml.attention.png") as picture:
         assert picture.mode == "RGB"
+
+
+def test_a_formula_of_several_lines_is_read_whole(pdflatex):
+    lines = [PRINTED[1], r"\frac{a + b}{c + d} = \lambda x^{3}", PRINTED[2]]
+    read = docanalysis.formula(pdflatex("".join(rf"\[{line}\]" for line in lines)))
+    assert read.latex == r"\begin{array}{l} " + r" \\ ".join(lines) + r" \end{array}"
+    assert np.ptp(np.array(read.attention_picture()), axis=2).max() > 100

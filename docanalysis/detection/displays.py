@@ -24,8 +24,8 @@ from docanalysis.text.words import peel
 #: Below even odds, so that doubtful patches reach the Bayes network.
 _LEAST_LOGIT = -0.8
 # In text heights: the widest gap that is bridged between patches, the least white that sets a
-# mark apart from a formula, the least between its lines, and the margin in its box.
-_BRIDGED, _APART, _LEADING, _MARGIN = 3, 1.1, 0.25, 0.25
+# mark apart from a formula, and the margin in its box.
+_BRIDGED, _APART, _MARGIN = 3, 1.1, 0.25
 #: Text heights. A number further away is left to be found as a line of text.
 _NUMBER_REACH = 8
 _EQUATION_NUMBER = re.compile(r"[(\[](?:[A-Z]{1,4}[-–.]?)?\d+(?:[-–.]\d+)*\.?[a-z]?['’*]?[)\]]")
@@ -44,9 +44,8 @@ class Display:
     numbers: list[LineReading]
     to_page: Array
     text_height: float
-    #: Level, and without the ink of its neighbours: the whole, and each of its lines.
+    #: Level, and without the ink of its neighbours.
     image: Grey
-    line_images: list[Grey]
     #: The map's mean and highest probability there.
     strength: float
     peak: float
@@ -104,8 +103,7 @@ def find_displays(
                     own, numbered = own & ~runs[index], numbered | runs[index]
                     numbers += lines
         box, claim = marks.box(own) + margin, marks.box(own | numbered) + margin
-        parts = own, *_lines(marks, own, height)
-        image, *images = (marks.picture(part, 2 * _MARGIN * height) for part in parts)
+        image = marks.picture(own, 2 * _MARGIN * height)
         strength, peak = float(chances.mean()), float(chances.max())
         coverage = min(1, (patch[2] - patch[0]) / (box[2] - box[0]))
         clearance = marks.clearance(own | numbered, 1.5 * height) / height
@@ -117,7 +115,6 @@ def find_displays(
                 to_page,
                 height,
                 image,
-                images,
                 strength,
                 peak,
                 coverage,
@@ -156,26 +153,6 @@ def _number_tracks(marks: Marks, run: Array, to_page: Array, height: float) -> l
         baseline = np.array([[x0, y1], [x1, y1]]) - (0, 0.24 * (y1 - y0))
         tracks.append([Track(baseline @ to_page, 0.72 * (y1 - y0), marks.light_on_dark)])
     return tracks
-
-
-def _lines(marks: Marks, own: Array, height: float) -> list[Array]:
-    """None for a formula of one line. A numerator, a denominator or a limit is no line."""
-    widths, heights = (marks.ends - marks.starts).T
-    slack = np.select([heights > 1.7 * height, widths > 5 * heights], [1.5 * height, 1], -np.inf)
-
-    def hangs_on(part: Array, other: Array) -> bool:
-        x = marks.middles[part, :1]
-        spanned = (x > (marks.starts[:, 0] - slack)[other]) & (
-            x < (marks.ends[:, 0] + slack)[other]
-        )
-        return bool(spanned.any(1).all() or heights[part].max() < 0.5 * height)
-
-    lines: list[Array] = []
-    for band in marks.runs(own, _DOWN, _LEADING * height):
-        if lines and (hangs_on(band, lines[-1]) or hangs_on(lines[-1], band)):
-            band = band | lines.pop()
-        lines.append(band)
-    return lines if len(lines) > 1 else []
 
 
 def _distinct(displays: list[Display]) -> list[Display]:

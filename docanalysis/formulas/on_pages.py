@@ -1,17 +1,15 @@
 """Reads the mathematics on a page: displayed formulas, and what the CRNN marked in its lines."""
 
-import math
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from docanalysis.arrays import Grey
-from docanalysis.detection.displays import Display
 from docanalysis.errors import InputError
 from docanalysis.formulas.parsing import parse_latex
 from docanalysis.formulas.reader import FormulaReader
-from docanalysis.formulas.symbols import DIGITS, FLUSH, FONTS, FUNCTIONS, NEXT_ROW
+from docanalysis.formulas.symbols import DIGITS, FONTS, FUNCTIONS
 from docanalysis.formulas.tree import Atom, Row
 from docanalysis.formulas.writing import bracket_pairs, to_latex
 from docanalysis.text.ctc import FORMULA
@@ -21,25 +19,10 @@ from docanalysis.text.words import Maths, Word
 
 #: An inline formula is cut out this many times larger than the CRNN sees it.
 _ZOOM = 2
-_SURE = 0.9
 _PLAIN = {mark: mark for mark in ",.;:!()[]-/"} | DIGITS | FUNCTIONS | {r"\%": "%"}
 
 
-def read_display(reader: FormulaReader, display: Display) -> Maths:
-    """Several lines are read together, or else one by one if that is more certain."""
-    whole = _read(reader, display.image)
-    if not display.line_images or whole.confidence > _SURE:
-        return whole
-    lines = [_read(reader, image) for image in display.line_images]
-    confidence = math.prod(line.confidence for line in lines)
-    if confidence <= whole.confidence:
-        return whole
-    body = [atom for line in lines for atom in (Atom(NEXT_ROW), *parse_latex(line.latex))]
-    latex = to_latex((Atom(FLUSH, (tuple(body[1:]),)),))
-    return Maths(latex, confidence, any(line.doubtful for line in lines))
-
-
-def _read(reader: FormulaReader, image: Grey) -> Maths:
+def read_maths(reader: FormulaReader, image: Grey) -> Maths:
     try:
         read = reader.read_image(image, "abm-print")
     except InputError:  # Too large to be one formula. It keeps its box.
@@ -53,7 +36,7 @@ def with_inline_formulas(reader: FormulaReader, page: Grey, line: LineReading) -
         if word.text == FORMULA:
             before = words[index - 1].text[-1] if word.attached else ""
             after = "".join(w.text[0] for w in words[index + 1 : index + 2] if w.attached)
-            words[index] = _as_read(word, _read(reader, _cut_out(strip, word)), before, after)
+            words[index] = _as_read(word, read_maths(reader, _cut_out(strip, word)), before, after)
     return replace(line, words=words)
 
 

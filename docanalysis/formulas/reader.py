@@ -16,11 +16,19 @@ from docanalysis.arrays import Array, Grey
 from docanalysis.errors import InputError, ModelError
 from docanalysis.formulas.attention import attention_sheet
 from docanalysis.formulas.language import LANGUAGE, LanguageModel
+from docanalysis.formulas.lines import split_lines, stacked_attention, stacked_tokens
 from docanalysis.formulas.mathml import to_mathml
 from docanalysis.formulas.networks import Decoding, FormulaModel
 from docanalysis.formulas.parsing import parse_latex
-from docanalysis.formulas.pictures import Picture, check_area, find_marks, picture_of_strokes
+from docanalysis.formulas.pictures import (
+    ImageMarks,
+    Picture,
+    check_area,
+    find_marks,
+    picture_of_strokes,
+)
 from docanalysis.formulas.search import Found, Voter, search
+from docanalysis.formulas.symbols import ABOVE, BELOW
 from docanalysis.formulas.tree import Row, row_of
 from docanalysis.formulas.writing import to_latex
 from docanalysis.ink.inkml import ink_in
@@ -43,6 +51,9 @@ _IMAGE_TRIES = (
     ("abm-print", PRINT, (1.55,), 0.97),
     ("abm-hand", HAND, (1.15, 1.45), 0.955),
 )
+#: Print that is read less certainly than this is tried line by line. That is preferred unless
+#: it is less certain by the lead, since a reading of the whole tends to skip what is hard.
+_SURE, _LINE_BY_LINE_LEAD, _MOST_LINES = 0.995, 0.01, 30
 #: A reading whose tokens are less certain than this, on average, is doubtful.
 _TRUSTED = 0.96
 _MOST_TOKENS = 600
@@ -81,8 +92,8 @@ class _Vote:
 class _Attempt:
     model: str
     found: Found
-    #: One for each model that took part.
-    decodings: Sequence[Decoding]
+    #: For each model that took part, its places and its attention.
+    looks: Callable[[], list[tuple[Array, Array]]]
 
 
 class FormulaReader:
@@ -128,12 +139,23 @@ class FormulaReader:
         """None if it is blank. Unless told, it tries print first and then handwriting."""
         if (marks := find_marks(image)) is None:
             return None
+        best = self._read_marks(marks, model)
+        unsure = best.model == "abm-print" and best.found.certainty < _SURE
+        if unsure and 1 < len(lines := split_lines(marks)) <= _MOST_LINES:
+            parts = [self._read_marks(line, best.model) for line in lines]
+            stacked = _stacked(parts)
+            if stacked.found.certainty > best.found.certainty - _LINE_BY_LINE_LEAD and not any(
+                part.found.tokens[0] in (BELOW, ABOVE) for part in parts
+            ):
+                best = stacked
+        return _formula(best, partial(marks.picture, _SHOWN_HEIGHT))
+
+    def _read_marks(self, marks: ImageMarks, model: str | None) -> _Attempt:
         attempts: list[_Attempt] = []
         for name, weights, zooms, enough in _IMAGE_TRIES:
             if model in (None, "abm", name) and all(a.found.certainty < enough for a in attempts):
                 attempts.append(self._attempt(name, self._looks(weights, 1, marks.picture, zooms)))
-        best = max(attempts, key=lambda attempt: attempt.found.certainty)
-        return _formula(best, partial(marks.picture, _SHOWN_HEIGHT))
+        return max(attempts, key=lambda attempt: attempt.found.certainty)
 
     def _looks(
         self, weights: str, share: float, draw: Callable[[float], Picture], zooms: Sequence[float]
@@ -151,11 +173,20 @@ class FormulaReader:
                 raise ModelError(f"{INK} and {HAND} were trained with different vocabularies")
         decodings = list({vote.model: vote.decoding for vote in votes}.values())
         longest = min(8 + 2 * max(len(decoding.points) for decoding in decodings), _MOST_TOKENS)
-        return _Attempt(name, search(voters, grammars[0], longest), decodings)
+        found = search(voters, grammars[0], longest)
+        return _Attempt(name, found, lambda: [(d.points, d.attention(found)) for d in decodings])
 
     def _load_language(self) -> LanguageModel:
         with loading(folder := self._folder(INK)):
             return LanguageModel.load(folder / LANGUAGE)
+
+
+def _stacked(lines: Sequence[_Attempt]) -> _Attempt:
+    tokens = stacked_tokens([line.found.tokens for line in lines])
+    found = Found(tokens, sum(line.found.log_probability for line in lines), ())
+    return _Attempt(
+        lines[0].model, found, lambda: [stacked_attention([a.looks()[0] for a in lines])]
+    )
 
 
 def canonical(tokens: Sequence[str]) -> Row:
@@ -167,8 +198,7 @@ def _formula(attempt: _Attempt, show: Callable[[], Picture]) -> Formula:
     found = attempt.found
 
     def draw() -> Image.Image:
-        looks = [(decoding.points, decoding.attention(found)) for decoding in attempt.decodings]
-        return attention_sheet(show(), found.tokens, looks)
+        return attention_sheet(show(), found.tokens, attempt.looks())
 
     confidence = min(math.exp(found.log_probability), 1)
     doubtful = found.certainty < _TRUSTED
