@@ -22,7 +22,8 @@ class Marks:
         _, ink = cv2.threshold(self._image, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
         self.light_on_dark = bool(ink.mean() > 0.5)
         ink = 1 - ink if self.light_on_dark else ink
-        _, self._labels, stats, middles = cv2.connectedComponentsWithStats(ink)
+        _, labels, stats, middles = cv2.connectedComponentsWithStats(ink)
+        self._labels: Array = labels
         self.starts, self.middles = stats[:, :2] + origin, middles + origin
         self.ends = self.starts + stats[:, 2:4]
         #: Neither the paper, nor a frame or anything else that runs out of sight.

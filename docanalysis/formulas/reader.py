@@ -40,7 +40,7 @@ from docanalysis.runtime import HAND, INK, PRINT, loading, model_folder
 Model: TypeAlias = Literal["tap", "abm", "abm-print", "abm-hand"]
 
 #: The votes of TAP, ABM and the language model on ink.
-_TAP_WEIGHT, _ABM_WEIGHT, _LANGUAGE_WEIGHT = 0.5, 0.5, 0.15
+_TAP_WEIGHT, _ABM_WEIGHT, _LANGUAGE_WEIGHT = 0.5, 0.5, 0.1
 # ABM votes once for each zoom, since a symbol's height is only estimated. The estimate comes out
 # too high where marks run together. These sizes read the validation formulas best.
 _INK_ZOOMS = 0.9, 1.1
