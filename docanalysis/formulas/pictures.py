@@ -1,7 +1,7 @@
 """What ABM sees: a formula's ink on no ground, at one size, and the cells that hold any."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
@@ -79,6 +79,12 @@ def find_marks(image: Grey) -> ImageMarks | None:
     x0, y0 = left[solid].min(), top[solid].min()
     x1, y1 = (left + widths)[solid].max(), (top + heights)[solid].max()
     check_area((x1 - x0) / size, (y1 - y0) / size)
+    box = ((np.array([x0, y0, x1, y1]) + 2 * size * np.array([-1, -1, 1, 1])) / shrink).astype(int)
+    box = box.clip(0)
+    part = image[box[1] : box[3], box[0] : box[2]]
+    # A small formula on a large sheet has just lost its detail.
+    if shrink < 1 and 0 < 2 * part.size < image.size and (closer := find_marks(part)):
+        return replace(closer, corner=closer.corner + box[:2] * closer.shrink)
     x0, y0 = max(x0 - 1, 0), max(y0 - 1, 0)
     return ImageMarks(marks[y0 : y1 + 1, x0 : x1 + 1], np.array([x0, y0]), shrink, size)
 
