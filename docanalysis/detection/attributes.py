@@ -10,7 +10,6 @@ from docanalysis.detection.grouping import Grouping
 from docanalysis.text.ctc import FORMULA
 from docanalysis.text.reader import LineReading
 
-
 #: Text heights. Anything smaller is a cutting, in which text at the edge is to be expected.
 _SMALLEST_PAGE = 20
 

@@ -53,7 +53,7 @@ _IMAGE_TRIES = (
 )
 #: Print that is read less certainly than this is tried line by line. That is preferred unless
 #: it is less certain by the lead, since a reading of the whole tends to skip what is hard.
-_SURE, _LINE_BY_LINE_LEAD, _MOST_LINES = 0.995, 0.01, 30
+_SURE, _LINE_BY_LINE_LEAD, _MOST_LINES = 0.99, 0.01, 30
 #: A reading whose tokens are less certain than this, on average, is doubtful.
 _TRUSTED = 0.96
 _MOST_TOKENS = 600

@@ -9,9 +9,9 @@ import numpy as np
 from docanalysis.arrays import Array
 from docanalysis.formulas.grammar import START, Grammar, State, after
 
-_BEAM = 6
+_BEAM = 4
 #: Natural log odds. A reading this far behind the best is given up.
-_HOPELESS = 11
+_HOPELESS = 7
 #: Training leaves the networks too modest. This brings probabilities near to how often they hold.
 _SHARPNESS = 1.6
 
