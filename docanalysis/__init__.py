@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 from docanalysis.errors import DocAnalysisError, InputError, ModelError
 
 if TYPE_CHECKING:
+    from docanalysis.diagrams.documents import diagram
     from docanalysis.formulas.reader import Formula, FormulaReader, formula
     from docanalysis.graph import Document
+    from docanalysis.pages.crops import crop
     from docanalysis.pipeline import Analyzer, analyze
     from docanalysis.text.lexicon import Lexicon
 
@@ -21,12 +23,16 @@ __all__ = [
     "Lexicon",
     "ModelError",
     "analyze",
+    "crop",
+    "diagram",
     "formula",
 ]
 
 _HOMES = {
     "Analyzer": "pipeline",
     "analyze": "pipeline",
+    "crop": "pages.crops",
+    "diagram": "diagrams.documents",
     "Document": "graph",
     "Formula": "formulas.reader",
     "FormulaReader": "formulas.reader",

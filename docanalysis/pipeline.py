@@ -1,22 +1,30 @@
 """From a file to its layout graph."""
 
 import os
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from docanalysis.detection.detector import Candidates, Detector
+from docanalysis.detection.candidates import Candidates
+from docanalysis.detection.detector import Detector
 from docanalysis.detection.orientation import page_rotation
+from docanalysis.detection.regions import FoundRegion
 from docanalysis.errors import InputError
 from docanalysis.formulas.on_pages import read_maths, with_inline_formulas
 from docanalysis.formulas.reader import FormulaReader
 from docanalysis.graph import Document, Page
 from docanalysis.layout.assembly import assemble_page
+from docanalysis.layout.continuations import link_across
+from docanalysis.layout.tables import find_cells
 from docanalysis.pages.sources import Input, Source, open_source
 from docanalysis.pages.views import View, square_view
-from docanalysis.runtime import PRINT, model_checksum, model_folder
+from docanalysis.runtime import DIAGRAM_IMAGE, PRINT, STROKE_MAP, checksums, model_folder
 from docanalysis.text.ctc import FORMULA
 from docanalysis.text.lexicon import Lexicon
 from docanalysis.text.reader import LineReader, LineReading
+
+if TYPE_CHECKING:
+    from docanalysis.diagrams.reader import DiagramReader
 
 
 class Analyzer:
@@ -29,53 +37,65 @@ class Analyzer:
         *,
         explain: bool = False,
     ) -> None:
-        folder = None if models is None else Path(models)
-        self._reader = LineReader(model_folder("text", folder))
-        self._detector = Detector(model_folder("detector", folder), self._reader.read)
+        self._folder = folder = None if models is None else Path(models)
+        self._reader, self._lexicon = LineReader(model_folder("text", folder)), lexicon
+        maps = model_folder("detector", folder), model_folder("layout", folder)
+        self._detector = Detector(*maps, self._reader.read, explain=explain)
         self._formulas = FormulaReader(folder)
-        self._lexicon, self._explain = lexicon, explain
-        self.models = {
-            "detector": self._detector.checksum,
-            "text": self._reader.checksum,
-            PRINT: model_checksum(model_folder(PRINT, folder)),
-        }
+        others = "layout", "text", "text_hand", PRINT, STROKE_MAP, DIAGRAM_IMAGE
+        self.models = {"detector": self._detector.checksum} | checksums(folder, *others)
 
     def analyze(self, given: Input, password: str | None = None) -> Document:
+        """A page that cannot be read has an `error`. If none can, that is raised."""
         with open_source(given, password) as source:
-            return self.document(source, [self.page(source, n) for n in range(source.page_count)])
-
-    def document(self, source: Source, pages: list[Page]) -> Document:
-        return Document(source=source.name, sha256=source.sha256(), models=self.models, pages=pages)
+            pages = [self.page(source, index) for index in range(source.page_count)]
+            if pages and all(page.error for page in pages):
+                raise InputError(pages[0].error)
+            known = {"source": source.name, "sha256": source.sha256(), "models": self.models}
+            return Document(**known, pages=list(link_across(pages)))  # type: ignore[arg-type]
 
     def page(self, source: Source, index: int) -> Page:
-        number = index + 1
         try:
-            raster = source.raster(index)
+            view = square_view(source.raster(index))
         except InputError as error:
-            raise (
-                InputError(f"page {number}: {error}") if source.page_count > 1 else error
-            ) from None
-        view = square_view(raster)
+            return Page.failed(index + 1, str(error))
         found, readings = self._find_and_read(view)
         if rotation := page_rotation(view.pixels, readings, self._reader):
             view = view.turned(rotation)
             found, readings = self._find_and_read(view)
-        regions = self._detector.classify(view.pixels, found, readings, explain=self._explain)
+        regions = self._detector.classify(view.pixels, found, readings)
         for region in regions:
-            region.lines = [self._finish_line(view, line) for line in region.lines]
-            if region.display:
-                region.maths = read_maths(self._formulas, region.display.image)
-        return assemble_page(number, raster, view, found.skew, regions)
+            self._read_region(view, region)
+        return assemble_page(index + 1, view, found.skew, regions, self._reader.vocabulary)
 
     def _find_and_read(self, view: View) -> tuple[Candidates, list[LineReading]]:
         found = self._detector.locate(view.pixels)
         return found, self._reader.read(view.pixels, found.tracks())
 
+    def _read_region(self, view: View, region: FoundRegion) -> None:
+        if region.kind == "diagram":
+            from docanalysis.diagrams.on_pages import read_diagram
+
+            read_diagram(self._diagrams, view.pixels, region)
+        region.lines = [self._finish_line(view, line) for line in region.lines]
+        if region.display:
+            region.maths = read_maths(self._formulas, region.display.image)
+        elif region.kind == "table" and region.area and region.lines:
+            region.cells, region.lines = find_cells(view.pixels, region.area, region.lines), []
+
     def _finish_line(self, view: View, line: LineReading) -> LineReading:
+        if line.unread:
+            return line
         line = self._reader.respell(line, self._lexicon)
         if FORMULA in line.text:
             return with_inline_formulas(self._formulas, view.pixels, line)
         return line
+
+    @cached_property
+    def _diagrams(self) -> "DiagramReader":
+        from docanalysis.diagrams.reader import DiagramReader  # SciPy loads slowly.
+
+        return DiagramReader(self._folder)
 
 
 def analyze(

@@ -21,7 +21,12 @@ DESCRIPTION, NETWORK, WEIGHTS, RECIPE = (
 )
 DECODER = "decoder.onnx"
 PRINT, HAND, INK = "formula_print", "formula_hand", "formula_ink"
-MODEL_NAMES = "detector", "text", PRINT, HAND, INK
+STROKE_MAP, DIAGRAM_INK, DIAGRAM_IMAGE = "stroke_map", "diagram_ink", "diagram_image"
+MODEL_NAMES = (
+    *("detector", "layout", "text", "text_hand"),
+    *(PRINT, HAND, INK),
+    *(STROKE_MAP, DIAGRAM_INK, DIAGRAM_IMAGE),
+)
 
 
 def model_folder(name: str, models: Path | None = None) -> Path:
@@ -49,10 +54,13 @@ def _description(folder: Path) -> dict[str, Any]:
     return description
 
 
-def model_checksum(folder: Path) -> str:
-    """Without loading the model."""
-    with loading(folder):
-        return str(_description(folder)["sha256"])
+def checksums(models: Path | None, *names: str) -> dict[str, str]:
+    """By name, without loading the models."""
+    found = {}
+    for name in names:
+        with loading(folder := model_folder(name, models)):
+            found[name] = str(_description(folder)["sha256"])
+    return found
 
 
 class OnnxNetwork:

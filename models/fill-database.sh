@@ -4,7 +4,8 @@ set -eu
 usage="usage: fill-database.sh DATA DB [PART...]"
 data=${1:?$usage} db=${2:?$usage}
 shift 2
-[ $# -gt 0 ] || set -- lines-a lines-b lines-maths real pages formulas written typeset
+[ $# -gt 0 ] || set -- lines-a lines-b lines-maths real pages formulas written typeset \
+  diagrams flowcharts labels
 
 synthesise() {
   for name in de_novels en_novels en_science es_novels fr_novels it_novels pt_novels; do
@@ -22,7 +23,7 @@ synthesise() {
 
 import() {
   for document in g multicol_06 filing_01 pardo_bazan_de_mi_tierra ET-WL16560176 \
-    '14??_*' '180[34]_*' from_109; do
+    '14??_*' '180[34]_*' from_109 from_132 from_079 from_198 '5[45]??'; do
     set -- "$@" --hold-out "$document"
   done
   docanalysis dataset import "$@" --db "$db"
@@ -36,14 +37,14 @@ for part; do
     real)
       import --page-class print "$data"/pages/old_books "$data"/pages/nubis \
         "$data"/pages/fondue_es "$data"/pages/scribe \
-        "$data"/pages/docbank "$data"/pages/dpbench
+        "$data"/pages/docbank "$data"/pages/dpbench "$data"/pages/unlv_tables
       import --page-class typescript "$data"/pages/ehri
       import "$data"/lines/typewritten "$data"/lines/printed "$data"/lines/uw3
       ;;
     pages)
       synthesise pages-a --pages 3000 --maths 0.35
       # The Bayes networks must see the text map's faults, so they learn from pages it has not seen.
-      synthesise pages-b --pages 1000 --maths 0.35
+      synthesise pages-b --pages 700 --maths 0.35 --foreign 0.12
       synthesise versos --pages 150 --blank
       ;;
     formulas)
@@ -61,6 +62,18 @@ for part; do
         --latex im2latex --latex im2latex170k --latex mathwriting --latex crohme2023 --latex mlhme
       ;;
     typeset) docanalysis dataset synthesise typeset --formulas 60000 --latex im2latex --db "$db" ;;
+    diagrams)
+      from=$data/diagrams
+      docanalysis dataset import "$from"/fc_a_ink --hold-out '*_4' --hold-out '*_11' --db "$db"
+      docanalysis dataset import "$from"/fc_b_images "$from"/cbd_printed "$from"/hdbpmn_scans \
+        "$data"/lines/hooker --db "$db"
+      ;;
+    flowcharts)
+      synthesise flowcharts-a --diagrams 2500
+      # InstGNN must see the stroke map's faults, so it learns from diagrams that the map has not seen.
+      synthesise flowcharts-b --diagrams 3000
+      ;;
+    labels) synthesise labels --lines 60000 --ink crohme_train --ink crohme_extra ;;
     *) echo "$usage" >&2; exit 2 ;;
   esac
 done

@@ -49,6 +49,12 @@ def fonts():
 
 
 @pytest.fixture(scope="session")
+def graphviz(fonts):
+    if not shutil.which("dot"):
+        pytest.skip("needs Graphviz (Debian's graphviz)")
+
+
+@pytest.fixture(scope="session")
 def pdflatex(tmp_path_factory):
     """Typesets a document's body, and returns its first page as an image."""
     if not shutil.which("pdflatex"):

@@ -35,6 +35,11 @@ def test_text_is_printed_with_a_form_feed_between_pages(cli, scans):
     assert (done.stdout, done.stderr) == (f"{FIRST_TEXT}\f{SECOND_TEXT}", "")
 
 
+def test_standard_input_is_read(cli, scans):
+    with scans[1].open("rb") as file:
+        assert cli("analyze", "-", stdin=file).stdout == SECOND_TEXT
+
+
 def test_results_are_named_after_their_inputs(cli, scans, tmp_path):
     out = tmp_path / "new" / "out"
     assert cli("analyze", *scans, "-o", out, "-f", "txt,json").stdout == ""
@@ -51,6 +56,7 @@ def test_results_are_named_after_their_inputs(cli, scans, tmp_path):
         "dpi",
         "rotation",
         "skew",
+        "confidence",
         "nodes",
         "edges",
     }
@@ -109,7 +115,14 @@ def test_a_lexicon_changes_clear_words_only_when_strict(cli, scans, tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [["-f", "doc"], ["-f", "txt,json"], ["--jobs", 0], ["--language", "xx"], ["--strict-lexicon"]],
+    [
+        ["-f", "doc"],
+        ["-f", "txt,json"],
+        ["-f", "pdf"],
+        ["--jobs", 0],
+        ["--language", "xx"],
+        ["--strict-lexicon"],
+    ],
 )
 def test_wrong_usage_exits_with_2(cli, scans, options):
     assert cli("analyze", scans[0], *options, status=2).stdout == ""
@@ -141,4 +154,4 @@ def test_reading_imports_no_training_or_database_library(cli, scans):
     done = cli("analyze", scans[0], env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "onnxruntime" in imported
-    assert not imported & {"torch", "pgmpy", "pandas", "sqlalchemy"}
+    assert not imported & {"torch", "pgmpy", "pandas", "sqlalchemy", "scipy", "pikepdf"}

@@ -10,13 +10,29 @@ from sqlalchemy import select, text
 from sqlalchemy.orm import Session
 
 from docanalysis.errors import DatabaseError
+from docanalysis.store import archive_tables
 from docanalysis.store.database import open_database
-from docanalysis.store.tables import Base, LabelledLine
+from docanalysis.store.tables import LabelledLine
 
 
 def test_the_migrations_build_the_declared_schema(database):
     with open_database(database).connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+        # The full-text index is not declared, since it differs by database.
+        options = {"include_name": lambda name, *_: "page_words" not in (name or "")}
+        context = MigrationContext.configure(connection, opts=options)
+        assert compare_metadata(context, archive_tables.Base.metadata) == []
+
+
+def test_an_older_database_is_migrated_with_its_data(database):
+    with open_database(database).begin() as connection:
+        later = "page_words graphs readings model_sets files scans diagrams formulas"
+        for table in later.split():
+            connection.execute(text(f"DROP TABLE {table}"))
+        connection.execute(text("UPDATE alembic_version SET version_num = '0001'"))
+        connection.execute(text("INSERT INTO datasets (name, synthetic) VALUES ('old', false)"))
+    with open_database(database).connect() as connection:
+        assert connection.scalar(text("SELECT name FROM datasets")) == "old"
+        assert connection.scalar(text("SELECT count(*) FROM readings")) == 0
 
 
 def test_a_newer_database_is_refused(database):
@@ -73,9 +89,9 @@ def test_import_finds_the_lines_holds_out_documents_and_adds_nothing_twice(cli, 
         )
     listing = cli("dataset", "list", "--db", database).stdout.splitlines()
     assert listing[1:] == [
-        "cut\ttrain\t0\t1\t0",
-        "letters\ttrain\t1\t4\t0",
-        "letters\tval\t1\t4\t0",
+        "cut\ttrain\t0\t1\t0\t0",
+        "letters\ttrain\t1\t4\t0\t0",
+        "letters\tval\t1\t4\t0\t0",
     ]
     with Session(open_database(database)) as session:
         lines = session.scalars(

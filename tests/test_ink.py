@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import docanalysis
 from docanalysis import InputError
-from docanalysis.ink.inkml import MOST_POINTS, ink_in
+from docanalysis.ink.inkml import MOST_POINTS, ink_bytes, parse_inkml, read_traces
 
 TRACES = [(100 * stroke).round() for stroke in strokes(written("4.7+x"))]
 
@@ -59,7 +59,8 @@ DIALECTS = {
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_dialects_give_the_same_strokes(dialect):
-    for read, expected in zip(ink_in(DIALECTS[dialect]).values(), TRACES, strict=True):
+    traces = read_traces(parse_inkml(ink_bytes(DIALECTS[dialect])))
+    for read, expected in zip(traces.values(), TRACES, strict=True):
         np.testing.assert_allclose(read, expected, atol=0.01)
 
 

@@ -178,13 +178,13 @@ def test_any_page_gives_a_sound_graph_that_survives_json(seed):
     assert Document.from_json(document.to_json()) == document
     assert len({node.id for node in read.nodes}) == len(read.nodes)
     chain = [(edge.source, edge.target) for edge in read.edges if edge.kind == "next"]
-    assert chain == list(pairwise(region.id for region in read.regions))
+    assert chain == list(pairwise(r.id for r in read.regions if not r.outside_flow))
     for node in read.nodes:
         assert inside(node.box, (0, 0, *image.size))
         if node.kind != "formula":
             assert all(inside(child.box, node.box) for child in read.children(node))
     for line in read.lines:
-        parts = [n.text if n.kind == "word" else f"${n.latex}$" for n in read.children(line)]
+        parts = [word.text for word in read.children(line)]
         assert "".join(parts).replace(" ", "") == line.text.replace(" ", "")
         assert line.text in document.text
 

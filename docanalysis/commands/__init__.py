@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from docanalysis.commands import analyze, dataset, formula, train
+from docanalysis.commands import analyze, archive, dataset, diagram, export, formula, train
 from docanalysis.commands.common import complain
 from docanalysis.errors import DocAnalysisError
 
@@ -18,10 +18,18 @@ app = typer.Typer(
 )
 app.command()(analyze.analyze)
 app.command()(formula.formula)
+app.command()(diagram.diagram)
+app.command()(export.export)
+app.command()(export.schema)
+app.command()(archive.batch)
+app.command()(archive.status)
+# A query may start with a dash.
+app.command(context_settings={"ignore_unknown_options": True})(archive.search)
 app.add_typer(dataset.app, name="dataset")
 app.command()(train.train)
 
-_TRAINING_PACKAGES = {"fontTools", "onnx", "pandas", "pgmpy", "safetensors", "torch"}
+_EXTRAS = dict.fromkeys(["onnx", "pandas", "pgmpy", "safetensors", "torch"], "train")
+_EXTRAS["distributed"] = "cluster"
 
 
 def main() -> None:
@@ -34,9 +42,7 @@ def main() -> None:
     except OSError as error:
         complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
     except ModuleNotFoundError as error:
-        if (error.name or "").partition(".")[0] not in _TRAINING_PACKAGES:
+        if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
-        complain(
-            'this command needs the train extra: pip install ".[train]" in the project\'s folder'
-        )
+        complain(f'this needs the {extra} extra: pip install ".[{extra}]" in the project\'s folder')
     sys.exit(1)

@@ -3,19 +3,8 @@
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated
 
 import typer
-
-DEFAULT_DATABASE = "docanalysis.sqlite"
-Database = Annotated[
-    str, typer.Option("--db", metavar="DB", help="A SQLite file or a database URL.")
-]
-
-
-Models = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Models from `docanalysis train`.")
-]
 
 
 def report(message: str) -> None:

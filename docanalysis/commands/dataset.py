@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from docanalysis.commands.common import DEFAULT_DATABASE, Database, complain, report, show_progress
+from docanalysis.commands.common import complain, report, show_progress
+from docanalysis.commands.options import DEFAULT_DATABASE, Database
 from docanalysis.errors import InputError
 
 app = typer.Typer(help="Put training data into the database.", no_args_is_help=True)
@@ -19,13 +20,16 @@ def synthesise(
     formulas: Annotated[
         int, typer.Option(min=0, help="Fill it up to this many formulas: typeset, or with --ink.")
     ] = 0,
+    diagrams: Annotated[int, typer.Option(min=0, help="Fill it up to this many flowcharts.")] = 0,
     latex: Annotated[
         list[str] | None,
         typer.Option(metavar="SET", help="A data set whose formulas to vary. Repeatable."),
     ] = None,
     ink: Annotated[
         list[str] | None,
-        typer.Option(metavar="SET", help="A data set whose strokes to recombine. Repeatable."),
+        typer.Option(
+            metavar="SET", help="Write formulas and lines in this set's strokes. Repeatable."
+        ),
     ] = None,
     text: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="Prose to typeset. Repeatable.")
@@ -35,6 +39,9 @@ def synthesise(
     ] = None,
     maths: Annotated[
         float, typer.Option(min=0, max=1, help="The share of lines and pages with formulas.")
+    ] = 0,
+    foreign: Annotated[
+        float, typer.Option(min=0, max=1, help="The share of pages in scripts that are not read.")
     ] = 0,
     blank: Annotated[
         bool,
@@ -46,7 +53,7 @@ def synthesise(
     ] = None,
     database: Database = DEFAULT_DATABASE,
 ) -> None:
-    """Make labelled lines, pages and formulas.
+    """Make labelled lines, pages, formulas and diagrams.
 
     Example: docanalysis dataset synthesise mine --lines 20000 --pages 100 --text novel.txt
     """
@@ -54,23 +61,31 @@ def synthesise(
     from sqlalchemy.orm import Session
 
     from docanalysis.store.database import ensure_dataset, open_database
-    from docanalysis.training.synthesis.fill import Materials, fill_lines, fill_pages
-    from docanalysis.training.synthesis.fill_formulas import fill_formulas
+    from docanalysis.training.synthesis.fill import Materials, fill_diagrams, fill_lines, fill_pages
+    from docanalysis.training.synthesis.fill_formulas import aligned_inks, fill_formulas
     from docanalysis.training.synthesis.phrases import Phrases
+    from docanalysis.training.synthesis.recombination import InkBank
     from docanalysis.training.synthesis.typefaces import Catalogue
 
-    if not (lines or pages or formulas):
-        raise typer.BadParameter("give --lines, --pages or --formulas")
+    if not (lines or pages or formulas or diagrams):
+        raise typer.BadParameter("give --lines, --pages, --formulas or --diagrams")
     cv2.setNumThreads(1)
     with Session(open_database(database)) as session:
         dataset = ensure_dataset(session, name, synthetic=True)
         if formulas:
             reached = fill_formulas(session, dataset, formulas, latex or [], ink or [])
             show_progress(f"{name}: formulas", reached, formulas)
-        if lines or pages:
+        if lines or pages or diagrams:
+            bank = InkBank(aligned_inks(session, ink), []) if ink and lines else None
             catalogue = Catalogue(fonts or [Path("/usr/share")])
-            materials = Materials(catalogue, Phrases(text or [], words or []), maths, blank)
-        for label, count, fill in (("lines", lines, fill_lines), ("pages", pages, fill_pages)):
+            materials = Materials(
+                catalogue, Phrases(text or [], words or []), maths, foreign, blank, bank
+            )
+        for label, count, fill in (
+            ("lines", lines, fill_lines),
+            ("pages", pages, fill_pages),
+            ("diagrams", diagrams, fill_diagrams),
+        ):
             if count:
                 show_progress(f"{name}: {label}", fill(session, dataset, count, materials), count)
 
@@ -95,7 +110,7 @@ def import_(
     ] = None,
     database: Database = DEFAULT_DATABASE,
 ) -> None:
-    """Import labelled pages, lines or formulas. What is there already is not added again.
+    """Import labelled pages, lines, formulas or diagrams. Nothing is added twice.
 
     Example: docanalysis dataset import data/pages/old_books --page-class print
     """
@@ -123,12 +138,12 @@ def import_(
 
 @app.command("list")
 def list_(database: Database = DEFAULT_DATABASE) -> None:
-    """Count the pages, lines and formulas in each data set.
+    """Count the pages, lines, formulas and diagrams in each data set.
 
     Example: docanalysis dataset list --db training.sqlite
     """
     from docanalysis.store.database import dataset_sizes, open_database
 
     sizes = dataset_sizes(open_database(database, create=False))
-    for row in [("set", "split", "pages", "lines", "formulas"), *sizes]:
+    for row in [("set", "split", "pages", "lines", "formulas", "diagrams"), *sizes]:
         print(*row, sep="\t")

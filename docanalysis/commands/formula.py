@@ -10,7 +10,8 @@ from typing import Annotated
 
 import typer
 
-from docanalysis.commands.common import Models, check_outputs, complain, one_line
+from docanalysis.commands.common import check_outputs, complain, one_line
+from docanalysis.commands.options import Models
 from docanalysis.errors import InputError
 from docanalysis.files import write_atomically
 

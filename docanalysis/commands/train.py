@@ -7,9 +7,14 @@ from typing import Annotated
 
 import typer
 
-from docanalysis.commands.common import DEFAULT_DATABASE, Database, report
+from docanalysis.commands.common import report
+from docanalysis.commands.options import DEFAULT_DATABASE, Database
 
-Model = StrEnum("Model", ["detector", "text", "formula_print", "formula_hand", "formula_ink"])
+Model = StrEnum(
+    "Model",
+    "detector layout text text_hand formula_print formula_hand formula_ink"
+    " stroke_map diagram_ink diagram_image",
+)
 
 
 def train(
@@ -70,8 +75,6 @@ def train(
     )
     if model == "detector":
         training.detector(module or [])
-    elif model == "text":
-        training.text()
     else:
-        training.formulas(model.value)
+        training.network(model.value)
     report(f"wrote {output / model}")

@@ -52,6 +52,7 @@ def class_evidence(
                 "letters": letters,
                 "confidence": confidence,
                 "letter_share": letters / [max(len(text), 1) for text in texts],
+                "familiarity": np.array([reading.familiarity for reading in readings]),
                 "contrast": contrast.astype(float),
                 "relative_contrast": contrast / np.maximum(usual(contrast), 1),
                 "relative_height": lines.text_height / usual(lines.text_height),

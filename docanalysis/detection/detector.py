@@ -1,50 +1,26 @@
 """Puts the page's evidence to the Bayes networks, and reports what they decide."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from docanalysis.arrays import Array, Grey
-from docanalysis.bayes.hierarchy import Evidence, Hierarchy
+from docanalysis.bayes.hierarchy import Evidence, Hierarchy, Instances
 from docanalysis.bayes.inference import influences, posteriors
 from docanalysis.bayes.network import Network
+from docanalysis.detection.areas import area_evidence
 from docanalysis.detection.attributes import class_evidence
-from docanalysis.detection.bands import Bands
-from docanalysis.detection.displays import Display, Read, display_evidence, find_displays
-from docanalysis.detection.grouping import Grouping, group
-from docanalysis.detection.hierarchy import CLUTTER, DISPLAYED, HIERARCHIES, TOGETHER
-from docanalysis.detection.links import Links
-from docanalysis.detection.regions import FoundRegion, with_formulas
-from docanalysis.detection.text_map import USUAL_HEIGHT, TextMap, map_text
+from docanalysis.detection.blocks import block_evidence
+from docanalysis.detection.candidates import Candidates, judge_by, propose
+from docanalysis.detection.displays import Read, display_evidence
+from docanalysis.detection.grouping import Grouping
+from docanalysis.detection.hierarchy import CLUTTER, FOREIGN, HIERARCHIES, OTHER
+from docanalysis.detection.regions import FoundRegion, left_over
 from docanalysis.runtime import OnnxNetwork, loading
 from docanalysis.text.reader import LineReading
-from docanalysis.text.strips import Track
-
-
-@dataclass(frozen=True)
-class Candidates:
-    text_map: TextMap
-    #: None where the map proposes no line.
-    grouping: Grouping | None
-
-    @property
-    def skew(self) -> float:
-        return self.grouping.lines.skew if self.grouping else 0
-
-    def tracks(self) -> list[list[Track]]:
-        return self.grouping.lines.all_tracks() if self.grouping else []
-
-    def displays(self, page: Grey, read: Read) -> list[Display]:
-        height = USUAL_HEIGHT / self.text_map.scale
-        if self.grouping:
-            lines = self.grouping.lines
-            height = np.quantile(
-                lines.text_height, 0.5, weights=lines.length, method="inverted_cdf"
-            )
-        return find_displays(page, self.text_map, read, self.skew, float(height))
 
 
 def network_file(folder: Path, hierarchy: Hierarchy) -> Path:
@@ -53,15 +29,10 @@ def network_file(folder: Path, hierarchy: Hierarchy) -> Path:
 
 def load_network(folder: Path, hierarchy: Hierarchy) -> Network:
     with loading(folder):
-        return Network.load(network_file(folder, hierarchy))
-
-
-def propose(network: OnnxNetwork, links: Network, page: Grey) -> Candidates:
-    def judge(level: str, _: Bands, pairs: Links) -> Array:
-        return posteriors(links, {level: pairs.instances})[level][:, TOGETHER] > 0.5
-
-    text_map = map_text(network, page)
-    return Candidates(text_map, group(text_map, judge))
+        network = Network.load(network_file(folder, hierarchy))
+        if network.hierarchy != hierarchy:
+            raise ValueError("its Bayes networks have other modules: run `train detector` again")
+        return network
 
 
 def _own(reasons: dict[str, Array], index: int) -> dict[str, float] | None:
@@ -70,60 +41,87 @@ def _own(reasons: dict[str, Array], index: int) -> dict[str, float] | None:
 
 
 class Detector:
-    def __init__(self, folder: Path, read: Read) -> None:
-        self._read = read
-        self._text_map = OnnxNetwork(folder)
-        self._links, self._classes, self._formulas = (load_network(folder, h) for h in HIERARCHIES)
+    def __init__(self, folder: Path, layout: Path, read: Read, *, explain: bool) -> None:
+        self._read, self._explain = read, explain
+        self._maps = OnnxNetwork(folder), OnnxNetwork(layout)
+        self._links, self._classes = (load_network(folder, part) for part in HIERARCHIES)
         tables = b"".join(network_file(folder, part).read_bytes() for part in HIERARCHIES)
-        self.checksum = hashlib.sha256(self._text_map.checksum.encode() + tables).hexdigest()
+        self.checksum = hashlib.sha256(self._maps[0].checksum.encode() + tables).hexdigest()
 
     def locate(self, page: Grey) -> Candidates:
-        return propose(self._text_map, self._links, page)
+        return propose(*self._maps, page, judge_by(self._links))
 
     def classify(
-        self, page: Grey, found: Candidates, readings: Sequence[LineReading], *, explain: bool
+        self, page: Grey, found: Candidates, readings: Sequence[LineReading]
     ) -> list[FoundRegion]:
-        texts = self._texts(page, found.grouping, readings, explain) if found.grouping else []
-        formulas = self._displayed(found.displays(page, self._read), readings, explain)
-        return list(with_formulas(texts, formulas)) if formulas else texts
-
-    def _displayed(
-        self, displays: Sequence[Display], readings: Sequence[LineReading], explain: bool
-    ) -> list[FoundRegion]:
-        if not displays:
-            return []
-        evidence = display_evidence(displays, readings)
-        beliefs = posteriors(self._formulas, evidence)["display"][:, DISPLAYED].tolist()
-        reasons = influences(self._formulas, evidence, "display") if explain else {}
-        return [
-            FoundRegion(
-                "formula", beliefs[index], [*display.numbers], _own(reasons, index), display
-            )
-            for index, display in enumerate(displays)
-            if beliefs[index] > 0.5
+        areas = list(self._areas(found, readings))
+        formulas = [
+            formula
+            for formula in self._formulas(page, found, readings)
+            if not any(own.area and own.area.holds(formula.outline().mean(0)) for own in areas)
         ]
+        texts = self._texts(page, found.grouping, readings) if found.grouping else []
+        if texts := list(left_over(texts, areas, formulas)):
+            evidence = block_evidence([text.lines for text in texts], readings, found.layout)
+            for text, own in zip(texts, self._decide("block", evidence, 0), strict=True):
+                text.kind, text.probability = own.kind, own.probability * text.probability
+                text.evidence = text.evidence and text.evidence | (own.evidence or {})
+        return texts + areas + formulas
+
+    def _decide(self, level: str, instances: Instances, height: float) -> Iterator[FoundRegion]:
+        """The likeliest class of each instance."""
+        classes = self._classes.hierarchy.level(level).classes
+        reasons = influences(self._classes, {level: instances}, level) if self._explain else {}
+        for index, belief in enumerate(posteriors(self._classes, {level: instances})[level]):
+            kind, chance = classes[belief.argmax()], float(belief.max())
+            yield FoundRegion(kind, chance, height, evidence=_own(reasons, index))
+
+    def _areas(self, found: Candidates, readings: Sequence[LineReading]) -> Iterator[FoundRegion]:
+        if areas := found.areas():
+            regions = self._decide("area", area_evidence(areas, readings), found.text_height)
+            for area, region in zip(areas, regions, strict=True):
+                if region.kind != OTHER:
+                    yield replace(region, area=area)
+
+    def _formulas(
+        self, page: Grey, found: Candidates, readings: Sequence[LineReading]
+    ) -> Iterator[FoundRegion]:
+        if displays := found.displays(page, self._read):
+            regions = self._decide(
+                "display", display_evidence(displays, readings), found.text_height
+            )
+            for display, region in zip(displays, regions, strict=True):
+                if region.kind != OTHER:
+                    yield replace(region, display=display, lines=[*display.numbers])
 
     def _texts(
-        self, page: Grey, grouping: Grouping, readings: Sequence[LineReading], explain: bool
+        self, page: Grey, grouping: Grouping, readings: Sequence[LineReading]
     ) -> list[FoundRegion]:
         """The regions that are not clutter, each with its lines that are not."""
         evidence = class_evidence(grouping, readings, page.shape)
-        beliefs = posteriors(self._classes, evidence)
-        kinds, line_kinds = (
-            self._classes.hierarchy.level(name).classes for name in ("region", "line")
+        beliefs, classes = (
+            posteriors(self._classes, evidence),
+            self._classes.hierarchy.level("line").classes,
         )
-        is_text = beliefs["line"][:, line_kinds.index(CLUTTER)] < 0.5
+        line_kinds = [classes[index] for index in beliefs["line"].argmax(1)]
         members: dict[int, list[LineReading]] = {}
         for line in np.argsort(grouping.lines.middle, kind="stable"):
-            if is_text[line] and readings[line].words:
-                members.setdefault(grouping.region_of_line[line], []).append(readings[line])
-        reasons = self._reasons(grouping, evidence) if explain else {}
-        regions = []
-        for index, lines in members.items():
-            belief = beliefs["region"][index]
-            if (kind := kinds[belief.argmax()]) != CLUTTER:
-                regions.append(FoundRegion(kind, float(belief.max()), lines, _own(reasons, index)))
-        return regions
+            if line_kinds[line] != CLUTTER and (reading := readings[line]).words:
+                reading = replace(reading, unread=True) if line_kinds[line] == FOREIGN else reading
+                members.setdefault(grouping.region_of_line[line], []).append(reading)
+        reasons = self._reasons(grouping, evidence) if self._explain else {}
+        chances = 1 - beliefs["region"][:, classes.index(CLUTTER)]
+        return [
+            FoundRegion(
+                "text",
+                float(chances[index]),
+                lines[0].track.text_height,
+                lines,
+                _own(reasons, index),
+            )
+            for index, lines in members.items()
+            if chances[index] > 0.5
+        ]
 
     def _reasons(self, grouping: Grouping, evidence: Evidence) -> dict[str, Array]:
         """By module and region. For a link module, the mean over the links inside, or NaN."""

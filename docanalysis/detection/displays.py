@@ -1,4 +1,4 @@
-"""Candidates for displayed formulas: the text map's patches, fitted to the ink under them."""
+"""Candidates for displayed formulas: the two maps' patches, fitted to the ink under them."""
 
 import math
 import re
@@ -13,12 +13,13 @@ import numpy as np
 from docanalysis.arrays import Array, Grey
 from docanalysis.bayes.hierarchy import Instances
 from docanalysis.detection.bands import probability, rotation
+from docanalysis.detection.layout_map import KINDS, opinions
 from docanalysis.detection.marks import Marks
 from docanalysis.detection.text_map import DISPLAY, TextMap
-from docanalysis.graph.geometry import bounds, corners
+from docanalysis.graph.geometry import bounds, corners, within
 from docanalysis.text.ctc import FORMULA
 from docanalysis.text.reader import LineReading
-from docanalysis.text.strips import STRIP_ROWS, Track
+from docanalysis.text.strips import Track
 from docanalysis.text.words import peel
 
 #: Below even odds, so that doubtful patches reach the Bayes network.
@@ -31,6 +32,9 @@ _NUMBER_REACH = 8
 _EQUATION_NUMBER = re.compile(r"[(\[](?:[A-Z]{1,4}[-–.]?)?\d+(?:[-–.]\d+)*\.?[a-z]?['’*]?[)\]]")
 _SIGNS = {*"=+<>≤≥≈×→", FORMULA}
 _ACROSS, _DOWN = 0, 1
+_FORMULA = KINDS.index("formula")
+#: The layout map's share in the mean of the two maps' logits.
+_LAYOUT_SHARE = 0.5
 #: `LineReader.read`.
 Read: TypeAlias = Callable[[Grey, Sequence[Sequence[Track]]], list[LineReading]]
 
@@ -46,9 +50,9 @@ class Display:
     text_height: float
     #: Level, and without the ink of its neighbours.
     image: Grey
-    #: The map's mean and highest probability there.
+    #: The mean probability there: the text map's, and the layout map's.
     strength: float
-    peak: float
+    opinion: float
     #: The share of its width that the patch spans.
     coverage: float
     #: Text heights of white round it and its numbers.
@@ -57,41 +61,31 @@ class Display:
     def outline(self) -> Array:
         return corners(self.box) @ self.to_page
 
-    def word_places(self, reading: LineReading) -> Array:
-        """(words, 2): the middle of each word of a line, in the level frame."""
-        columns = np.array([(word.left + word.right) / 2 for word in reading.words])
-        return reading.track.locate(columns, np.full(len(columns), STRIP_ROWS / 2)) @ self.to_page.T
-
     def holds(self, reading: LineReading) -> Array:
         """For each word of a line, whether it is a part of this."""
-        return _within(self.word_places(reading), self.claim)
+        return within(reading.word_middles() @ self.to_page.T, self.claim)
 
 
 def is_equation_number(text: str) -> bool:
     return bool(_EQUATION_NUMBER.fullmatch(text.replace(" ", "")))
 
 
-def _within(points: Array, box: Array) -> Array:
-    inside = (points > box[:2]) & (points < box[2:])
-    return inside[:, 0] & inside[:, 1]
-
-
 def find_displays(
-    page: Grey, text_map: TextMap, read: Read, skew: float, height: float
+    page: Grey, text_map: TextMap, layout: TextMap, read: Read, skew: float, height: float
 ) -> list[Display]:
     """`height` is the page's usual text height."""
     to_page, displays = rotation(skew), []
     margin = _MARGIN * height * np.array([-1, -1, 1, 1])
-    for points, chances in _patches(text_map, height):
+    for points, chances in _patches(text_map, layout, height):
         patch = np.array(bounds(points @ to_page.T))
         marks = Marks(page, to_page, patch, height)
-        row = marks.whole & _within(marks.middles, patch + margin * (1e9, 1, 1e9, 1))
-        under = row & _within(marks.middles, patch + margin)
+        row = marks.whole & within(marks.middles, patch + margin * (1e9, 1, 1e9, 1))
+        under = row & within(marks.middles, patch + margin)
         if not under.any():
             continue
         runs = marks.runs(row, _ACROSS, _APART * height)
         near = patch + _NUMBER_REACH * height * np.array([-1, -1, 1, 1])
-        runs = [run for run in runs if _within(marks.middles[run], near).any()]
+        runs = [run for run in runs if within(marks.middles[run], near).any()]
         touched = [index for index, run in enumerate(runs) if (run & under).any()]
         first, last = touched[0], touched[-1]
         own, numbered, numbers = np.any(runs[first : last + 1], 0), np.zeros_like(row), []
@@ -104,7 +98,10 @@ def find_displays(
                     numbers += lines
         box, claim = marks.box(own) + margin, marks.box(own | numbered) + margin
         image = marks.picture(own, 2 * _MARGIN * height)
-        strength, peak = float(chances.mean()), float(chances.max())
+        strength, opinion = (
+            float(chances.mean()),
+            float(opinions(layout, points)[:, _FORMULA].mean()),
+        )
         coverage = min(1, (patch[2] - patch[0]) / (box[2] - box[0]))
         clearance = marks.clearance(own | numbered, 1.5 * height) / height
         displays.append(
@@ -116,7 +113,7 @@ def find_displays(
                 height,
                 image,
                 strength,
-                peak,
+                opinion,
                 coverage,
                 clearance,
             )
@@ -124,11 +121,13 @@ def find_displays(
     return _distinct(displays)
 
 
-def _patches(text_map: TextMap, height: float) -> Iterator[tuple[Array, Array]]:
-    """The page points of each one's cells, and their probabilities."""
-    logits = text_map.channels[DISPLAY]
-    if not (marked := logits > _LEAST_LOGIT).any():
+def _patches(text_map: TextMap, layout: TextMap, height: float) -> Iterator[tuple[Array, Array]]:
+    """The page points of each one's cells, and the text map's probabilities there."""
+    logits, chances = text_map.channels[DISPLAY], layout.channels[_FORMULA].clip(1e-3, 1 - 1e-3)
+    if chances.max() < 0.02:
         return
+    second = layout.on_cells_of(text_map, np.log(chances / (1 - chances)))
+    marked = cv2.addWeighted(logits, 1 - _LAYOUT_SHARE, second, _LAYOUT_SHARE, 0) > _LEAST_LOGIT
     cells_high = height * text_map.scale / 2
     bridge = np.ones((1, math.ceil(_BRIDGED * cells_high) | 1), np.uint8)
     _, labels, stats, _ = cv2.connectedComponentsWithStats(
@@ -160,17 +159,15 @@ def _distinct(displays: list[Display]) -> list[Display]:
     kept: list[Display] = []
     for display in sorted(displays, key=lambda one: -np.prod(one.box[2:] - one.box[:2])):
         middle = display.box.reshape(2, 2).mean(0, keepdims=True)
-        if not any(_within(middle, other.box) for other in kept):
+        if not any(within(middle, other.box) for other in kept):
             kept.append(display)
     return kept
 
 
-def display_evidence(
-    displays: Sequence[Display], readings: Sequence[LineReading]
-) -> dict[str, Instances]:
+def display_evidence(displays: Sequence[Display], readings: Sequence[LineReading]) -> Instances:
     rows = [_attributes(display, readings) for display in displays]
     values = {name: np.array([row[name] for row in rows], float) for name in rows[0]}
-    return {"display": Instances(len(rows), values)}
+    return Instances(len(rows), values)
 
 
 def _attributes(display: Display, readings: Sequence[LineReading]) -> dict[str, float]:
@@ -191,7 +188,7 @@ def _attributes(display: Display, readings: Sequence[LineReading]) -> dict[str, 
                 signs += inside and not _SIGNS.isdisjoint(word.text)
     return {
         "strength": display.strength,
-        "peak": display.peak,
+        "opinion": display.opinion,
         "coverage": display.coverage,
         "width": width,
         "height": height,

@@ -27,7 +27,7 @@ class Grouping:
         return int(self.region_of_line.max()) + 1
 
 
-def group(text_map: TextMap, judge: Judge) -> Grouping | None:
+def group(text_map: TextMap, layout: TextMap, judge: Judge) -> Grouping | None:
     """None where the map proposes nothing."""
     cells = find_cells(text_map)
     if not len(cells.component):
@@ -36,7 +36,7 @@ def group(text_map: TextMap, judge: Judge) -> Grouping | None:
     beside = line_links(components, text_map)
     line_of_component = beside.groups(components.count, judge("line_link", components, beside))
     lines = Bands(cells, line_of_component[cells.component])
-    below = region_links(lines)
+    below = region_links(lines, layout)
     region_of_line = below.groups(lines.count, judge("region_link", lines, below))
     links = {"line_link": beside, "region_link": below}
     return Grouping(components, lines, line_of_component, region_of_line, links)

@@ -1,14 +1,14 @@
 """The page's Bayes networks. docs/detector.md defines each attribute.
 
 Links are decided first, from the bottom up. That fixes the tree on which the classes are then
-inferred together. A new kind of region is one more class of `region`, with modules to tell it by.
-Displayed formulas are not chains of lines, and so have a level of their own.
+inferred together. Areas and displayed formulas are not chains of lines, and so have levels of their
+own. So has a block, which is a region of text once those have taken their lines from it.
 """
 
 from docanalysis.bayes.hierarchy import Hierarchy, Level
 
 #: Raise this when an attribute changes its meaning, so that the module tables are refilled.
-ATTRIBUTES_VERSION = 2
+ATTRIBUTES_VERSION = 3
 
 APART, TOGETHER = 0, 1
 LINKS = Hierarchy(
@@ -29,7 +29,7 @@ LINKS = Hierarchy(
             {
                 "spacing": ("pitch", "pitch_excess"),
                 "margins": ("indent", "shortfall", "upper_length"),
-                "type": ("size_change", "polarity_change"),
+                "type": ("kind_change", "size_change", "polarity_change"),
             },
         ),
     ),
@@ -37,16 +37,20 @@ LINKS = Hierarchy(
 
 #: What is not text: dirt, show-through, rules, and the insides of pictures.
 CLUTTER = "clutter"
+#: Text in a script that the CRNN cannot read; a patch of a map that is not what it looked like.
+FOREIGN, OTHER = "foreign", "other"
 CLASSES = Hierarchy(
     "classes",
     (
         Level("page", ("print", "typescript", "form"), {"lines": ("usual_length", "letter_pitch")}),
-        Level("region", (CLUTTER, "text"), {"placement": ("edge_distance",)}, owner="page"),
+        Level(
+            "region", (CLUTTER, "text", FOREIGN), {"placement": ("edge_distance",)}, owner="page"
+        ),
         Level(
             "line",
-            (CLUTTER, "text"),
+            (CLUTTER, "text", FOREIGN),
             {
-                "reading": ("letters", "confidence", "letter_share"),
+                "reading": ("letters", "confidence", "letter_share", "familiarity"),
                 "ink": ("contrast", "relative_contrast"),
                 "size": ("relative_height", "turned"),
             },
@@ -58,18 +62,30 @@ CLASSES = Hierarchy(
             {"core": ("strength", "thickness", "length")},
             owner="line",
         ),
-    ),
-)
-
-OTHER, DISPLAYED = 0, 1
-FORMULAS = Hierarchy(
-    "formulas",
-    (
+        Level(
+            "block",
+            ("text", "title", "list", "caption", "note", "header", "footer", "page_number"),
+            {
+                "map": ("likeliest", "certainty", "second"),
+                "type": ("relative_height", "relative_weight"),
+                "wording": ("opening", "word_count", "stop"),
+                "placement": ("from_top", "from_bottom", "beside_area"),
+            },
+        ),
+        Level(
+            "area",
+            (OTHER, "table", "figure", "diagram"),
+            {
+                "map": ("likeliest", "certainty", "strength"),
+                "shape": ("narrower_side", "size", "solidity"),
+                "content": ("line_count", "prose_share"),
+            },
+        ),
         Level(
             "display",
-            ("other", "formula"),
+            (OTHER, "formula"),
             {
-                "patch": ("strength", "peak", "coverage"),
+                "patch": ("strength", "opinion", "coverage"),
                 "size": ("width", "height"),
                 "setting": ("clearance", "overhang", "words_beside"),
                 "reading": ("words_within", "signs", "numbered"),
@@ -77,4 +93,4 @@ FORMULAS = Hierarchy(
         ),
     ),
 )
-HIERARCHIES = LINKS, CLASSES, FORMULAS
+HIERARCHIES = LINKS, CLASSES

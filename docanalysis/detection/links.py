@@ -7,6 +7,7 @@ import numpy as np
 from docanalysis.arrays import Array
 from docanalysis.bayes.hierarchy import Instances
 from docanalysis.detection.bands import Bands, probability, rotation
+from docanalysis.detection.layout_map import line_opinions
 from docanalysis.detection.text_map import CORE, TextMap
 
 # How far a neighbour is looked for, in text heights. Within that the Bayes network decides.
@@ -60,7 +61,7 @@ def line_links(components: Bands, text_map: TextMap) -> Links:
     return Links(first, second, Instances(len(first), values))
 
 
-def region_links(lines: Bands) -> Links:
+def region_links(lines: Bands, layout: TextMap) -> Links:
     """Each line with the next one below it."""
     y, size = lines.middle, lines.text_height
     first, second = _pairs(lines, y, y + 0.6 * size, y + _WIDEST_PITCH * size)
@@ -75,7 +76,11 @@ def region_links(lines: Bands) -> Links:
     above, below = np.full((2, lines.count), np.inf)
     above[second], below[first] = pitch, pitch
     closest = np.minimum(above[first], below[second])
+    ends = np.stack([[lines.left, lines.left_y], [lines.right, lines.right_y]]).transpose(2, 0, 1)
+    kinds = line_opinions(layout, ends @ rotation(lines.skew), 0)[:, 1:] + 1e-6
+    kinds /= kinds.sum(1, keepdims=True)
     values = {
+        "kind_change": np.abs(kinds[first] - kinds[second]).sum(1) / 2,
         "pitch": pitch / height,
         "pitch_excess": pitch / closest,  # 0 for a pair on its own.
         "indent": (lines.left[second] - lines.left[first]) / height,

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from docanalysis.arrays import Array, Grey
+from docanalysis.pages.views import level_crop
 
 #: Text heights across and down that are looked at beyond the patch.
 _SURROUNDINGS = 30, 1.5
@@ -14,11 +15,8 @@ class Marks:
 
     def __init__(self, page: Grey, to_page: Array, patch: Array, text_height: float) -> None:
         reach = text_height * np.array(_SURROUNDINGS)
-        self._origin = origin = np.round(patch[:2] - reach)
-        size = (patch[2:] + reach - origin).astype(int).tolist()
-        move = np.vstack([to_page, origin @ to_page]).T
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        self._image = cv2.warpAffine(page, move, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        self._image, origin = level_crop(page, to_page, patch + np.concatenate([-reach, reach]))
+        self._origin, size = origin, self._image.shape[::-1]
         _, ink = cv2.threshold(self._image, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
         self.light_on_dark = bool(ink.mean() > 0.5)
         ink = 1 - ink if self.light_on_dark else ink

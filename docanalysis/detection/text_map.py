@@ -21,6 +21,7 @@ CORE, HEIGHT, LIGHT, TURNED, DISPLAY = range(CHANNELS)
 USUAL_HEIGHT = 9
 
 _FIRST_LOOK_PIXELS = 1_000_000
+_GLANCE_PIXELS = 60_000, 240_000, 800_000
 _MOST_PIXELS = 24_000_000
 #: The network halves its input four times.
 _BLOCK = 16
@@ -30,20 +31,34 @@ _BORDER = 8
 
 @dataclass(frozen=True)
 class TextMap:
-    #: (CHANNELS, rows, columns). A cell is two input pixels wide.
+    #: (channels, rows, columns).
     channels: Array
     #: Input pixels for each page pixel.
     scale: float
+    #: The page at the text map's scale.
+    seen: Grey
+    #: The side of a cell, in input pixels.
+    cell: int = 2
 
     def page_points(self, columns: Array, rows: Array) -> Array:
         """The middles of cells, as (cells, 2) of x, y."""
-        return (2 * np.stack([columns, rows], 1) + 1 - _BORDER) / self.scale
+        return (self.cell * (np.stack([columns, rows], 1) + 0.5) - _BORDER) / self.scale
 
     def cells(self, points: Array) -> tuple[Array, Array]:
         """The rows and columns of the cells nearest to page points, (..., 2)."""
         last = np.array(self.channels.shape[:0:-1]) - 1
-        cells = np.clip((points * self.scale + _BORDER) // 2, 0, last).astype(int)
+        cells = np.clip((points * self.scale + _BORDER) // self.cell, 0, last).astype(int)
         return cells[..., 1], cells[..., 0]
+
+    def on_cells_of(self, other: "TextMap", values: Array) -> Array:
+        """One value for each of this map's cells, interpolated to those of another."""
+        step = other.cell / other.scale * self.scale / self.cell
+        first = (
+            other.page_points(*np.zeros((2, 1)))[0, 0] * self.scale + _BORDER
+        ) / self.cell - 0.5
+        move, size = np.array([[step, 0, first], [0, step, first]]), other.channels.shape[:0:-1]
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(values, move, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
     def text_heights(self, rows: Array, columns: Array) -> Array:
         """In page pixels."""
@@ -54,9 +69,9 @@ def first_scale(page: Grey) -> float:
     return min(max(math.sqrt(_FIRST_LOOK_PIXELS / page.size), 1 / 6), 1.15)
 
 
-def map_text(network: OnnxNetwork, page: Grey) -> TextMap:
+def map_text(network: OnnxNetwork, page: Grey, scale: float | None = None) -> TextMap:
     """Takes its scale from the text it sees, never from the resolution that a file claims."""
-    scale = first_scale(page)
+    scale = min(scale, 2, math.sqrt(_MOST_PIXELS / page.size)) if scale else first_scale(page)
     found = _look(network, page, scale)
     if not (heights := _seen_heights(found)).size:
         # Perhaps a close-up, whose letters are too large to be seen as text.
@@ -73,25 +88,42 @@ def map_text(network: OnnxNetwork, page: Grey) -> TextMap:
     return found if 0.85 < better / found.scale < 1.15 else _look(network, page, better)
 
 
+def text_height_from_afar(network: OnnxNetwork, page: Grey) -> float | None:
+    """For images whose letters may be so large that, from close by, only their strokes are seen."""
+    height = None
+    for pixels in _GLANCE_PIXELS:
+        look = _look(network, page, min(math.sqrt(pixels / page.size), 2))
+        if (heights := _seen_heights(look)).size:
+            height = float(np.median(heights))
+            # Smaller text all looks about seven pixels high.
+            if height * look.scale > USUAL_HEIGHT + 0.5:
+                break
+    return height
+
+
 def _seen_heights(found: TextMap) -> Array:
     rows, columns = np.nonzero((found.channels[[CORE, TURNED], :, ::4] > 0).any(0))
     return found.text_heights(rows, 4 * columns)
 
 
 def _look(network: OnnxNetwork, page: Grey, scale: float) -> TextMap:
-    remaining = scale
-    while remaining <= 0.5 and min(page.shape) > 1:  # Halving has a fast path in OpenCV.
+    seen = shrunk(page, scale)
+    return TextMap(network(darkness_of(seen, _BLOCK))[0], scale, seen)
+
+
+def shrunk(page: Grey, scale: float) -> Grey:
+    while scale <= 0.5 and min(page.shape) > 1:  # Halving has a fast path in OpenCV.
         even = page[: len(page) // 2 * 2, : page.shape[1] // 2 * 2]
-        page, remaining = (
-            cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA),
-            2 * remaining,
-        )
-    if min(page.shape) * remaining >= 1:
-        page = cv2.resize(page, None, fx=remaining, fy=remaining)
-    below, right = (_BORDER + -side % _BLOCK for side in page.shape)
+        page = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+        scale *= 2
+    return cv2.resize(page, None, fx=scale, fy=scale) if min(page.shape) * scale >= 1 else page
+
+
+def darkness_of(page: Grey, block: int) -> Array:
+    """A map's input, with paper round it up to sides that are multiples of `block`."""
+    below, right = (_BORDER + -(side + 2 * _BORDER) % block for side in page.shape)
     paper = float(np.median(page[::8, ::8]))
     page = cv2.copyMakeBorder(
         page, _BORDER, below, _BORDER, right, cv2.BORDER_CONSTANT, value=(paper,)
     )
-    darkness = cv2.LUT(page, np.linspace(1, 0, 256, dtype=np.float32))
-    return TextMap(network(darkness[None, None])[0], scale)
+    return cv2.LUT(page, np.linspace(1, 0, 256, dtype=np.float32))[None, None]

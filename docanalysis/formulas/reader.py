@@ -31,7 +31,7 @@ from docanalysis.formulas.search import Found, Voter, search
 from docanalysis.formulas.symbols import ABOVE, BELOW
 from docanalysis.formulas.tree import Row, row_of
 from docanalysis.formulas.writing import to_latex
-from docanalysis.ink.inkml import ink_in
+from docanalysis.ink.inkml import ink_bytes, parse_inkml, read_traces
 from docanalysis.ink.strokes import check_length, normalised
 from docanalysis.pages.sources import Input, open_source
 from docanalysis.pages.views import square_view
@@ -107,8 +107,8 @@ class FormulaReader:
     def read(self, given: Input, model: Model | None = None) -> Formula:
         if model not in (None, *get_args(Model)):
             raise ValueError(f"model must be one of {', '.join(get_args(Model))}")
-        if (traces := ink_in(given)) is not None:
-            return self.read_strokes(list(traces.values()), model)
+        if (ink := ink_bytes(given)) is not None:
+            return self.read_strokes(list(read_traces(parse_inkml(ink)).values()), model)
         if model == "tap":
             raise InputError("is an image, and TAP reads only pen strokes")
         with open_source(given) as source:

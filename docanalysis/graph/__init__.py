@@ -1,8 +1,9 @@
 """The layout graph: typed nodes and edges, and their JSON. docs/results.md describes the format."""
 
-from docanalysis.graph.document import FORMAT_VERSION, Document, Page
+from docanalysis.graph.document import FORMAT_VERSION, Document
 from docanalysis.graph.nodes import (
     Box,
+    Cell,
     Edge,
     InlineFormula,
     Line,
@@ -10,12 +11,15 @@ from docanalysis.graph.nodes import (
     Point,
     Region,
     RegionKind,
+    Symbol,
     Word,
 )
+from docanalysis.graph.page import Page
 
 __all__ = [
     "FORMAT_VERSION",
     "Box",
+    "Cell",
     "Document",
     "Edge",
     "InlineFormula",
@@ -25,5 +29,6 @@ __all__ = [
     "Point",
     "Region",
     "RegionKind",
+    "Symbol",
     "Word",
 ]

@@ -3,7 +3,7 @@
 from operator import not_
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 #: x0, y0, x1, y1.
 Box: TypeAlias = tuple[int, int, int, int]
@@ -23,9 +23,10 @@ RegionKind: TypeAlias = Literal[
     "formula",
     "diagram",
 ]
+EdgeKind: TypeAlias = Literal["contains", "next", "continues", "caption_of", "label_of", "flows_to"]
 
 
-def _absent(value: object) -> bool:
+def absent(value: object) -> bool:
     return value is None
 
 
@@ -34,20 +35,43 @@ class _Node(BaseModel):
     kind: str
     box: Box
     #: Clockwise from the top left of the text. Present where the node is tilted.
-    polygon: list[Point] | None = Field(None, exclude_if=not_)
+    polygon: list[Point] | None = Field(default=None, exclude_if=not_)
 
 
 class Region(_Node):
     kind: RegionKind
     #: The Bayes network's posterior for `kind`.
     probability: Probability
+    #: Running heads, feet and page numbers, which no `next` edge leads to.
+    outside_flow: bool = Field(default=False, exclude_if=not_)
     #: On request: what each module added to the log odds of the decision.
-    evidence: dict[str, float] | None = Field(None, exclude_if=not_)
+    evidence: dict[str, float] | None = Field(default=None, exclude_if=not_)
     # The rest are a formula's. Its equation number is also a line inside it, but outside its box.
-    latex: str | None = Field(None, exclude_if=_absent)
-    number: str | None = Field(None, exclude_if=_absent)
-    confidence: Probability | None = Field(None, exclude_if=_absent)
-    doubtful: bool | None = Field(None, exclude_if=_absent)
+    latex: str | None = Field(default=None, exclude_if=absent)
+    number: str | None = Field(default=None, exclude_if=absent)
+    confidence: Probability | None = Field(default=None, exclude_if=absent)
+    doubtful: bool | None = Field(default=None, exclude_if=absent)
+
+
+class Cell(_Node):
+    kind: Literal["cell"] = "cell"
+    #: From 0.
+    row: NonNegativeInt
+    column: NonNegativeInt
+    row_span: PositiveInt = 1
+    column_span: PositiveInt = 1
+
+
+class Symbol(_Node):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+    kind: Literal["symbol"] = "symbol"
+    #: One of the classes that the model was trained on.
+    class_: str = Field(validation_alias="class", serialization_alias="class")
+    role: Literal["shape", "arrow", "text"]
+    probability: Probability
+    #: For ink: its traces' ids.
+    strokes: list[str] | None = Field(default=None, exclude_if=absent)
 
 
 class Line(_Node):
@@ -56,12 +80,16 @@ class Line(_Node):
     #: In reading direction.
     baseline: list[Point]
     confidence: Probability
+    #: In a script that the models cannot read. It has no text and no words.
+    unread: bool = Field(default=False, exclude_if=not_)
 
 
 class Word(_Node):
     kind: Literal["word"] = "word"
     text: str
     confidence: Probability
+    #: On both halves of a word that is broken at a line's end: the whole word.
+    joined: str | None = Field(default=None, exclude_if=absent)
 
 
 class InlineFormula(_Node):
@@ -70,11 +98,21 @@ class InlineFormula(_Node):
     confidence: Probability
     doubtful: bool
 
+    @property
+    def text(self) -> str:
+        return f"${self.latex}$"
 
-Node: TypeAlias = Annotated[Region | Line | Word | InlineFormula, Field(discriminator="kind")]
+
+Node: TypeAlias = Annotated[
+    Region | Cell | Symbol | Line | Word | InlineFormula, Field(discriminator="kind")
+]
 
 
 class Edge(BaseModel):
     source: str
     target: str
-    kind: Literal["contains", "next"]
+    kind: EdgeKind
+    # The rest are those of `flows_to`: the arrow's id, and its way from source to target.
+    arrow: str | None = Field(default=None, exclude_if=absent)
+    route: list[Point] | None = Field(default=None, exclude_if=absent)
+    probability: Probability | None = Field(default=None, exclude_if=absent)

@@ -24,8 +24,8 @@ _PLAIN = re.compile(r"[\d\s,.+-]*")
 _MILLIMETRES = {"m": 1000, "cm": 10, "mm": 1, "in": 25.4, "pt": 25.4 / 72, "himetric": 0.01}
 
 
-def ink_in(given: object) -> dict[str, Array] | None:
-    """The traces, if `given` is the path or the bytes of an XML file."""
+def ink_bytes(given: object) -> bytes | None:
+    """If `given` is the path or the bytes of an XML file."""
     if isinstance(given, str | os.PathLike) and os.path.isfile(given):  # noqa: PTH113
         try:
             with Path(given).open("rb") as file:
@@ -33,9 +33,7 @@ def ink_in(given: object) -> dict[str, Array] | None:
                 given = head + file.read(_MOST_BYTES) if _looks_like_xml(head) else None
         except OSError as error:
             raise InputError(f"cannot be opened: {error.strerror}") from error
-    if isinstance(given, bytes) and _looks_like_xml(given):
-        return read_traces(parse_inkml(given))
-    return None
+    return given if isinstance(given, bytes) and _looks_like_xml(given) else None
 
 
 def _looks_like_xml(data: bytes) -> bool:

@@ -1,120 +1,83 @@
 """Builds a page's layout graph from the regions that were found and read."""
 
 import math
-from collections.abc import Sequence
-from itertools import count, pairwise
-from typing import Any
+from collections.abc import Container, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from docanalysis.arrays import Array
 from docanalysis.detection.bands import rotation
+from docanalysis.detection.blocks import TABLE_CAPTION
 from docanalysis.detection.regions import FoundRegion
-from docanalysis.graph import Edge, InlineFormula, Line, Node, Page, Region, Word, geometry
+from docanalysis.graph import Edge, Page, geometry
+from docanalysis.layout.continuations import link_within
+from docanalysis.layout.nodes import OUTSIDE_FLOW, PageBuilder
 from docanalysis.layout.order import reading_order
-from docanalysis.pages.images import Raster
+from docanalysis.layout.parts import ReadSymbol
 from docanalysis.pages.views import View
-from docanalysis.text.reader import LineReading
-from docanalysis.text.strips import ABOVE_BASELINE, ASCENT, DESCENT
 
-#: A node whose baseline climbs more than this many text heights gets a polygon.
-_TILTED = 0.25
+#: Text heights between a caption and what it describes.
+_CAPTION_REACH = 12
 
 
 def assemble_page(
-    number: int, raster: Raster, view: View, skew: float, regions: Sequence[FoundRegion]
+    number: int, view: View, skew: float, regions: Sequence[FoundRegion], known: Container[str]
 ) -> Page:
-    """`skew` is in radians clockwise."""
-    to_level = rotation(skew).T
-    boxes = np.array([geometry.bounds(region.outline() @ to_level) for region in regions]).reshape(
-        -1, 4
-    )
+    """`skew` is in radians clockwise. `known` words tell which hyphens belong to a word."""
+    builder, to_page = PageBuilder(number, view), rotation(skew)
+    if not regions:
+        return builder.page()
+    boxes = np.array([geometry.bounds(region.outline() @ to_page.T) for region in regions])
+    ids = {
+        index: builder.add_region(regions[index], geometry.corners(boxes[index]) @ to_page).id
+        for index in _in_order(regions, boxes)
+    }
+    flow = [own for index, own in ids.items() if regions[index].kind not in OUTSIDE_FLOW]
+    builder.edges += [Edge(source=a, target=b, kind="next") for a, b in pairwise(flow)]
+    for index, own in ids.items():
+        if (
+            regions[index].kind == "caption"
+            and (subject := _subject(regions, boxes, index)) is not None
+        ):
+            builder.edges.append(Edge(source=own, target=ids[subject], kind="caption_of"))
+    return link_within(builder.page(math.degrees(skew)), known)
+
+
+def assemble_diagram(number: int, view: View, symbols: list[ReadSymbol]) -> Page:
+    """A page that is one diagram, or else empty."""
+    builder = PageBuilder(number, view)
+    if symbols:
+        surest = max(flow.probability for symbol in symbols for flow in symbol.flows)
+        box = geometry.bounds(np.vstack([symbol.points for symbol in symbols]))
+        builder.add_region(
+            FoundRegion("diagram", surest, 1, symbols=symbols), geometry.corners(box)
+        )
+    return builder.page()
+
+
+def _in_order(regions: Sequence[FoundRegion], boxes: Array) -> list[int]:
+    """What lies above the flow comes first, and what lies below it or beside it last."""
+    aside = np.array([region.kind in OUTSIDE_FLOW for region in regions])
     heights = np.array([region.text_height for region in regions])
-    line_counts = np.array([1 if region.display else len(region.lines) for region in regions])
-    order = reading_order(boxes, heights, line_counts)
-
-    graph = _Graph(number, view)
-    region_ids = []
-    for index in order:
-        outline = geometry.corners(boxes[index]) @ to_level.T
-        tilted = abs(outline[1, 1] - outline[0, 1]) > _TILTED * heights[index]
-        region_ids.append(graph.add_region(regions[index], outline, tilted=tilted))
-    graph.edges += [Edge(source=a, target=b, kind="next") for a, b in pairwise(region_ids)]
-    rows, columns = raster.pixels.shape
-    return Page(
-        number=number,
-        width=columns,
-        height=rows,
-        dpi=raster.dpi,
-        rotation=view.rotation,
-        skew=round(math.degrees(skew), 2) + 0 if regions else 0,
-        nodes=graph.nodes,
-        edges=graph.edges,
-    )
+    blocks = np.array([bool(r.area) or (not r.display and len(r.lines) > 1) for r in regions])
+    ahead = aside & (boxes[:, 3] < (boxes[:, 1].min() + boxes[:, 3].max()) / 2)
+    parts = map(np.flatnonzero, (ahead, ~aside, aside & ~ahead))
+    return [
+        int(part[index])
+        for part in parts
+        for index in reading_order(boxes[part], heights[part], blocks[part])
+    ]
 
 
-class _Graph:
-    def __init__(self, number: int, view: View) -> None:
-        self.nodes: list[Node] = []
-        self.edges: list[Edge] = []
-        self._view = view
-        self._ids = {letter: map(f"p{number}-{letter}{{}}".format, count(1)) for letter in "rlwf"}
-
-    def add_region(self, found: FoundRegion, corners: Array, *, tilted: bool) -> str:
-        region = Region(
-            id=next(self._ids["r"]),
-            kind=found.kind,  # type: ignore[arg-type]
-            **self._places(corners[None], tilted=tilted)[0],
-            probability=round(found.probability, 4),
-            evidence=found.evidence,
-        )
-        self.nodes.append(region)
-        lines = [self._add_line(region, line) for line in found.lines]
-        if found.maths:
-            region.latex, region.doubtful = found.maths.latex, found.maths.doubtful
-            region.confidence = round(found.maths.confidence, 4)
-            region.number = " ".join(line.text for line in lines) or None
-        else:
-            boxes = np.array([region.box, *(line.box for line in lines)])
-            region.box = (*boxes[:, :2].min(0).tolist(), *boxes[:, 2:].max(0).tolist())
-        return region.id
-
-    def _add_line(self, region: Region, reading: LineReading) -> Line:
-        track = reading.track
-        reach = np.array([-ASCENT, -ASCENT, DESCENT, DESCENT]) + ABOVE_BASELINE
-        columns = np.array([(w.left, w.right, w.right, w.left) for w in reading.words])
-        corners = track.locate(columns, reach * track.text_height / track.strip_pixel)
-        tilted = np.ptp(track.baseline[:, 1]) > _TILTED * track.text_height
-        outline = np.vstack([corners[0, 0], corners[:, 1], corners[::-1, 2], corners[0, 3]])
-        baseline = (
-            np.vstack([corners[0, 3], corners[:, 2]]) - DESCENT * track.text_height * track.downward
-        )
-        line = Line(
-            id=next(self._ids["l"]),
-            **self._places(outline[None], tilted=tilted)[0],
-            text=reading.text,
-            baseline=self._view.input_pixels(baseline if tilted else baseline[[0, -1]]).tolist(),
-            confidence=round(reading.confidence, 4),
-        )
-        self._add(region, line)
-        for word, place in zip(reading.words, self._places(corners, tilted=tilted), strict=True):
-            place["confidence"] = round(word.confidence, 4)
-            if word.maths:
-                place |= {"latex": word.maths.latex, "doubtful": word.maths.doubtful}
-                self._add(line, InlineFormula(id=next(self._ids["f"]), **place))
-            else:
-                self._add(line, Word(id=next(self._ids["w"]), **place, text=word.text))
-        return line
-
-    def _add(self, owner: Node, node: Node) -> None:
-        self.nodes.append(node)
-        self.edges.append(Edge(source=owner.id, target=node.id, kind="contains"))
-
-    def _places(self, outlines: Array, *, tilted: bool) -> list[dict[str, Any]]:
-        """A box and perhaps a polygon for each of (outlines, points, 2)."""
-        points = self._view.input_pixels(outlines)
-        boxes = np.hstack([points.min(1), points.max(1)]).tolist()
-        return [
-            {"box": box, "polygon": polygon.tolist() if tilted else None}
-            for box, polygon in zip(boxes, points, strict=True)
-        ]
+def _subject(regions: Sequence[FoundRegion], boxes: Array, caption: int) -> int | None:
+    """The nearest table, figure or diagram. One of the kind that the caption names comes first."""
+    gaps = np.maximum(boxes[:, :2] - boxes[caption, 2:], boxes[caption, :2] - boxes[:, 2:])
+    distances = gaps.clip(0).sum(1) / regions[caption].text_height
+    of_table = bool(TABLE_CAPTION.match(regions[caption].lines[0].text))
+    choices = [
+        ((region.kind == "table") != of_table, distance, index)
+        for index, (region, distance) in enumerate(zip(regions, distances, strict=True))
+        if region.area and distance < _CAPTION_REACH
+    ]
+    return min(choices)[2] if choices else None

@@ -10,14 +10,17 @@ import numpy as np
 
 from docanalysis.arrays import Array
 
-#: Text heights. A region of two or more lines that is this wide is prose.
-_PROSE_WIDTH = 11
+#: Text heights. A block that is this wide counts as prose.
+_PROSE_WIDTH = 8.5
 _ACROSS, _DOWN = 0, 1
 
 
-def reading_order(boxes: Array, text_heights: Array, line_counts: Array) -> list[int]:
-    """`boxes` is (regions, 4), in a frame in which the text is level."""
-    prose = (line_counts > 1) & (boxes[:, 2] - boxes[:, 0] > _PROSE_WIDTH * text_heights)
+def reading_order(boxes: Array, text_heights: Array, blocks: Array) -> list[int]:
+    """`boxes` is (regions, 4), in a frame in which the text is level.
+
+    `blocks` marks the regions of several lines, and the tables and pictures.
+    """
+    prose = blocks & (boxes[:, 2] - boxes[:, 0] > _PROSE_WIDTH * text_heights)
     # Without ascenders and descenders, close rows still have white between them.
     boxes = boxes + np.outer(text_heights, (0.2, 0.4, -0.2, -0.4))
     boxes[:, 2:] = np.maximum(boxes[:, 2:], boxes[:, :2])

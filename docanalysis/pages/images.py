@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -43,11 +43,22 @@ class ImagePages:
 
     def raster(self, index: int) -> Raster:
         with _decoding():
-            self._image.seek(self._frames[index])
-            _check_size(self._image)
-            _check_strips(self._image, self._file_size)
-            self._image.draft("L", None)  # A JPEG's colour need not be decoded.
+            self._seek(index).draft("L", None)  # A JPEG's colour need not be decoded.
             return image_raster(self._image)
+
+    def picture(self, index: int, size: int | None = None) -> Image.Image:
+        with _decoding():
+            image = self._seek(index)
+            if size and (factor := max(image.size) // size):
+                image.draft(None, (image.width // factor or 1, image.height // factor or 1))
+            image = shown(image)
+            return image.reduce(max(image.size) // size or 1) if size else image
+
+    def _seek(self, index: int) -> Image.Image:
+        self._image.seek(self._frames[index])
+        _check_size(self._image)
+        _check_strips(self._image, self._file_size)
+        return self._image
 
 
 def read_grey(path: Path) -> Grey:
@@ -67,21 +78,37 @@ def image_raster(image: Image.Image) -> Raster:
         across, down = map(float, image.info.get("dpi", (0, 0)))
         if image.getexif().get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8):
             across, down = down, across
-        image.load()  # This turns a TIFF, and removes its tag.
-        if image.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-            image = ImageOps.exif_transpose(image)
         dpi = (round(across, 1), round(down, 1)) if min(across, down) > 1 else None
-        return Raster(_grey(image), dpi)
+        return Raster(_grey(_upright(image)), dpi)
 
 
-def array_raster(array: Array) -> Raster:
+def shown(image: Image.Image) -> Image.Image:
+    """As grey or RGB, with the pixels where its raster has them."""
+    image = _upright(image)
+    if image.mode not in ("RGB", "RGBA", "P", "PA", "CMYK", "YCbCr"):
+        return Image.fromarray(_grey(image))
+    if not image.has_transparency_data:
+        return image.convert("RGB")
+    colour = image.convert("RGBA")
+    return Image.composite(
+        colour.convert("RGB"), Image.fromarray(_grey(image)).convert("RGB"), colour.getchannel("A")
+    )
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    image.load()  # This turns a TIFF, and removes its tag.
+    turned = image.getexif().get(ExifTags.Base.Orientation, 1) != 1
+    return ImageOps.exif_transpose(image) if turned else image
+
+
+def array_image(array: Array) -> Image.Image:
     """From (rows, columns), or (rows, columns, channels) in RGB or RGBA order."""
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
     shaped = array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (3, 4))
     if not shaped or array.dtype.kind not in "buif" or not array.size:
         raise InputError(f"an array of {array.dtype} with shape {array.shape} is not an image")
-    return image_raster(Image.fromarray(array if array.dtype == np.uint8 else _eight_bits(array)))
+    return Image.fromarray(array if array.dtype == np.uint8 else _eight_bits(array))
 
 
 @contextmanager
@@ -108,7 +135,8 @@ def _page_frames(image: Image.Image) -> list[int]:
         # Of a directory that is cut short Pillow only warns, and then drops the pages left.
         warnings.filterwarnings("error", "Corrupt EXIF data|Truncated File Read")
         for frame in range(getattr(image, "n_frames", 1)):
-            image.seek(frame)
+            with suppress(Image.DecompressionBombError):  # That page alone is refused, later.
+                image.seek(frame)
             if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & _REDUCED_RESOLUTION:
                 frames.append(frame)
     return frames or [0]
@@ -126,7 +154,9 @@ def _check_strips(image: Image.Image, file_size: int) -> None:
 
 def _check_size(image: Image.Image) -> None:
     if not 0 < image.width * image.height <= MOST_PIXELS:
-        raise InputError(f"has {image.width} x {image.height} pixels; the limit is {MOST_PIXELS:,}")
+        raise InputError(
+            f"has more than {MOST_PIXELS:,} pixels, or none: {image.width} x {image.height}"
+        )
 
 
 def _grey(image: Image.Image) -> Grey:

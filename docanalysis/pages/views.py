@@ -17,13 +17,14 @@ class View:
     pixels: Grey
     #: The input's columns and rows.
     input_size: tuple[int, ...]
+    dpi: tuple[float, float] | None = None
     #: Degrees clockwise that the input is turned from this view: 0, 90, 180 or 270.
     rotation: int = 0
 
     def turned(self, rotation: int) -> "View":
         """The view in which text that is here turned by `rotation` stands upright."""
         pixels = np.ascontiguousarray(np.rot90(self.pixels, rotation // 90))
-        return View(pixels, self.input_size, (self.rotation + rotation) % 360)
+        return View(pixels, self.input_size, self.dpi, (self.rotation + rotation) % 360)
 
     def input_pixels(self, points: Array) -> Array:
         """Whole coordinates within the input, of (..., 2) points in this view."""
@@ -39,4 +40,12 @@ def square_view(raster: Raster) -> View:
     finer = max(across, down)
     if 1.1 < finer / min(across, down) < _MOST_STRETCH:
         pixels = cv2.resize(pixels, None, fx=finer / across, fy=finer / down)
-    return View(pixels, raster.pixels.shape[::-1])
+    return View(pixels, raster.pixels.shape[::-1], raster.dpi)
+
+
+def level_crop(page: Grey, to_page: Array, box: Array) -> tuple[Grey, Array]:
+    """What a box of a turned frame holds, and the place in that frame of its first pixel."""
+    origin = np.round(box[:2])
+    size = np.maximum(box[2:] - origin, 1).astype(int).tolist()
+    move, flags = np.vstack([to_page, origin @ to_page]).T, cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(page, move, size, flags=flags, borderMode=cv2.BORDER_REPLICATE), origin

@@ -1,27 +1,43 @@
 """Opens a database, and brings its schema up to date."""
 
+import re
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy import URL, Engine, ExceptionContext, create_engine, event, func, select
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
 from docanalysis.errors import DatabaseError
-from docanalysis.store.tables import Dataset, LabelledFormula, LabelledLine, LabelledPage
+from docanalysis.store.tables import (
+    Dataset,
+    LabelledDiagram,
+    LabelledFormula,
+    LabelledLine,
+    LabelledPage,
+)
+
+DEFAULT_NAME = "docanalysis.sqlite"
+#: Any number that other programs on the server are unlikely to lock.
+_MIGRATION_KEY = 0x646F63616E00
 
 
 def open_database(location: str, *, create: bool = True) -> Engine:
-    """`location` is an SQLAlchemy URL, or the path of a SQLite file.
+    """`location` is an SQLAlchemy URL, the path of a SQLite file, or a folder that has one.
 
     Whatever the database refuses, now or later, is raised as `DatabaseError`.
     """
+    if "://" not in location and Path(location).is_dir():
+        location = str(Path(location, DEFAULT_NAME))
     if not (create or "://" in location or Path(location).exists()):
-        raise DatabaseError(f"{location}: no such database; `docanalysis dataset` makes one")
+        raise DatabaseError(f"{location}: no such database; `batch` or `dataset` makes one")
+    location = re.sub("^postgres(ql)?://", "postgresql+psycopg://", location)
     try:
         engine = create_engine(
             location if "://" in location else URL.create("sqlite", database=location)
@@ -40,21 +56,39 @@ def open_database(location: str, *, create: bool = True) -> Engine:
 
     if engine.dialect.name == "sqlite":
         event.listen(engine, "connect", _configure_sqlite)
-    config = Config()
-    config.set_main_option("script_location", str(files("docanalysis.db")).replace("%", "%%"))
     try:
-        with engine.begin() as connection:
-            config.attributes["connection"] = connection
-            command.upgrade(config, "head")
+        _migrate(engine)
     except CommandError as error:
         raise DatabaseError(f"{name}: made by a newer docanalysis or another program") from error
     return engine
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:
-    # With write-ahead logging, trainers read while a synthesiser writes.
-    for pragma in ("busy_timeout = 120000", "foreign_keys = ON", "journal_mode = WAL"):
+    for pragma in ("busy_timeout = 120000", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _migrate(engine: Engine) -> None:
+    """In one transaction, and one process at a time."""
+    config = Config()
+    config.set_main_option("script_location", str(files("docanalysis.db")).replace("%", "%%"))
+    history = ScriptDirectory.from_config(config)
+    with engine.connect() as connection:
+        revision = MigrationContext.configure(connection).get_current_revision()
+        if revision == history.get_current_head():
+            return
+        history.get_revisions(
+            revision or "base"
+        )  # An unknown one is refused before anything is written.
+        if engine.dialect.name == "sqlite":
+            # With write-ahead logging, readers go on while a batch or a synthesiser writes.
+            connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
+        else:
+            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_KEY)))
+        config.attributes["connection"] = connection
+        command.upgrade(config, "head")
+        connection.commit()
 
 
 def ensure_dataset(session: Session, name: str, *, synthetic: bool) -> Dataset:
@@ -69,7 +103,7 @@ def ensure_dataset(session: Session, name: str, *, synthetic: bool) -> Dataset:
 
 
 def dataset_sizes(engine: Engine) -> list[tuple[str, str, *tuple[int, ...]]]:
-    """The name, split, pages, lines and formulas of each part of each data set."""
+    """The name, split, pages, lines, formulas and diagrams of each part of each data set."""
     with engine.connect() as connection:
         tallies = [
             {
@@ -80,7 +114,7 @@ def dataset_sizes(engine: Engine) -> list[tuple[str, str, *tuple[int, ...]]]:
                     .group_by(Dataset.name, table.split)
                 )
             }
-            for table in (LabelledPage, LabelledLine, LabelledFormula)
+            for table in (LabelledPage, LabelledLine, LabelledFormula, LabelledDiagram)
         ]
     parts = sorted({key for tally in tallies for key in tally})
     return [(name, split, *[t.get((name, split), 0) for t in tallies]) for name, split in parts]

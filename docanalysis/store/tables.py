@@ -120,6 +120,24 @@ class LabelledFormula(Base):
     image: Mapped[bytes | None]
 
 
+class LabelledDiagram(Base):
+    """Pen strokes or an image, with its symbols."""
+
+    __tablename__ = "diagrams"
+    __table_args__ = (UniqueConstraint("dataset_id", "name"),)
+
+    dataset_id: Mapped[int] = mapped_column(ForeignKey("datasets.id"))
+    name: Mapped[str]
+    document: Mapped[str]
+    split: Mapped[str]
+    #: The fields of `TrueSymbol`, in the units of the strokes or of the image.
+    symbols: Mapped[list[Any]]
+    #: As a formula's.
+    strokes: Mapped[bytes | None]
+    #: An image file's bytes.
+    image: Mapped[bytes | None]
+
+
 class Run(Base):
     """One invocation of training."""
 

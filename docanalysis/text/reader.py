@@ -11,7 +11,14 @@ from docanalysis.arrays import Array, Grey
 from docanalysis.runtime import OnnxNetwork, loading
 from docanalysis.text.ctc import FORMULA, Alphabet
 from docanalysis.text.lexicon import Lexicon
-from docanalysis.text.strips import Track, cut_strip, ink_levels, stack_strips
+from docanalysis.text.strips import (
+    STRIP_ROWS,
+    Track,
+    cut_strip,
+    ink_levels,
+    stack_strips,
+    stroke_weight,
+)
 from docanalysis.text.vocabulary import VOCABULARY, Vocabulary
 from docanalysis.text.words import Word, split_words
 
@@ -28,6 +35,17 @@ class LineReading:
     confidence: float
     #: Grey levels between paper and ink.
     contrast: float
+    #: The thickness of its upright strokes, in strip pixels.
+    weight: float
+    #: The share of its letters that are in words of the vocabulary.
+    familiarity: float
+    #: The detector's verdict that it is in a foreign script, and so that its words are nonsense.
+    unread: bool = False
+
+    def word_middles(self) -> Array:
+        """(words, 2) on the page."""
+        columns = np.array([(word.left + word.right) / 2 for word in self.words])
+        return self.track.locate(columns, np.full(len(columns), STRIP_ROWS / 2))
 
     @property
     def text(self) -> str:
@@ -45,25 +63,28 @@ class LineReader:
         self.checksum = self._network.checksum
         with loading(folder):
             self.alphabet = Alphabet(self._network.description["alphabet"])
-            self._vocabulary = Vocabulary.load(folder / VOCABULARY)
+            self.vocabulary = Vocabulary.load(folder / VOCABULARY)
 
     def read(self, page: Grey, lines: Sequence[Sequence[Track]]) -> list[LineReading]:
         """Each line is given as the tracks it may run along. The clearest reading is kept."""
         tracks = [track for choices in lines for track in choices]
-        strips = [cut_strip(page, track) for track in tracks]
-        readings: dict[int, LineReading] = {}
-        for batch in _batches([strip.shape[1] for strip in strips]):
-            inks = stack_strips([strips[index] for index in batch])
-            for index, ink, scores in zip(batch, inks, self._network(inks), strict=True):
-                words = split_words(scores, ink[0, :, : strips[index].shape[1]], self.alphabet)
-                darkest, paper = ink_levels(strips[index])
-                readings[index] = LineReading(
-                    tracks[index], words, _confidence(words), paper - darkest
-                )
-        in_order = (readings[index] for index in range(len(tracks)))
+        in_order = iter(self.read_strips([cut_strip(page, track) for track in tracks], tracks))
         return [
             max((next(in_order) for _ in choices), key=attrgetter("clarity")) for choices in lines
         ]
+
+    def read_strips(self, strips: Sequence[Grey], tracks: Sequence[Track]) -> list[LineReading]:
+        readings: dict[int, LineReading] = {}
+        for batch in _batches([strip.shape[1] for strip in strips]):
+            inks = stack_strips([strips[index] for index in batch])
+            for index, padded, scores in zip(batch, inks, self._network(inks), strict=True):
+                ink = padded[0, :, : strips[index].shape[1]]
+                words = split_words(scores, ink, self.alphabet)
+                darkest, paper = ink_levels(strips[index])
+                familiarity = self.vocabulary.familiarity(" ".join(word.text for word in words))
+                measures = _confidence(words), paper - darkest, stroke_weight(ink), familiarity
+                readings[index] = LineReading(tracks[index], words, *measures)
+        return [readings[index] for index in range(len(strips))]
 
     def respell(self, reading: LineReading, lexicon: Lexicon | None) -> LineReading:
         """Settles doubtful words: by the lexicon where it can, and else by the vocabulary."""
@@ -71,7 +92,7 @@ class LineReader:
             word
             if word.text == FORMULA
             else (lexicon and lexicon.respell(word, self.alphabet))
-            or self._vocabulary.respell(word, self.alphabet)
+            or self.vocabulary.respell(word, self.alphabet)
             for word in reading.words
         ]
         return replace(reading, words=words, confidence=_confidence(words))

@@ -122,6 +122,12 @@ def ink_levels(strip: Grey) -> tuple[int, int]:
     return ink, paper
 
 
+def stroke_weight(ink: Array) -> float:
+    """The mean run of ink along the middle of a strip's small letters."""
+    rows = ink[15:21:2].clip(0, 1)
+    return float(2 * rows.sum() / (np.abs(rows[:, 1:] - rows[:, :-1]).sum() + 1))
+
+
 def _ink(strip: Grey) -> Array:
     """float32 darkness, stretched so that the strip's paper is 0 and its ink about 1."""
     ink, paper = ink_levels(strip)

@@ -7,6 +7,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from docanalysis.text.words import CLEAR, Word
 
 VOCABULARY = "vocabulary.npz"
 _PIECES = re.compile(r"[^\W_]+")
+_LONGER_PIECES = re.compile(r"[^\W\d_]{3,}")
 _BEAM = 12
 # Natural log odds against a piece that was never seen.
 _SEEN, _PER_LOG_COUNT, _NUMBER, _MIXED = 1.5, 0.4, 3.0, -1.0
@@ -45,6 +47,18 @@ class Vocabulary:
     def save(self, path: Path) -> None:
         np.savez_compressed(file := io.BytesIO(), keys=self._keys, counts=self._counts)
         write_atomically(path, file.getvalue())
+
+    def __contains__(self, word: object) -> bool:
+        return self.familiarity(str(word)) == 1
+
+    def familiarity(self, text: str) -> float:
+        """The share of its letters in known words. Nonsense often spells the shortest."""
+        pieces = _LONGER_PIECES.findall(text)
+        keys = np.array([_key(piece) for piece in pieces], np.uint32)
+        if not (pieces and self._keys.size):
+            return 0.5
+        known = self._keys.take(self._keys.searchsorted(keys), mode="clip") == keys
+        return sum(map(len, compress(pieces, known))) / sum(map(len, pieces))
 
     def respell(self, word: Word, alphabet: Alphabet) -> Word:
         if word.confidence >= CLEAR:

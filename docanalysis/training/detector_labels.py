@@ -1,51 +1,47 @@
 """Gives candidates, and the links between them, the classes of the truth that they overlap."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from rapidfuzz.fuzz import partial_ratio
 
 from docanalysis.arrays import Array
 from docanalysis.bayes.hierarchy import UNKNOWN, Evidence
+from docanalysis.detection.areas import Area
 from docanalysis.detection.bands import Bands, rotation
+from docanalysis.detection.blocks import PAGE_NUMBER
 from docanalysis.detection.displays import Display
 from docanalysis.detection.grouping import Grouping
-from docanalysis.detection.hierarchy import APART, CLASSES, CLUTTER, DISPLAYED, OTHER, TOGETHER
+from docanalysis.detection.hierarchy import APART, CLASSES, CLUTTER, FOREIGN, OTHER, TOGETHER
 from docanalysis.detection.links import Links
-from docanalysis.graph.geometry import bounds
+from docanalysis.graph.geometry import areas, bounds, shared_areas
 from docanalysis.store.tables import LabelledPage
 from docanalysis.text.reader import LineReading
 from docanalysis.text.strips import CORE_RISE
-from docanalysis.training.labelled_pages import displayed_formulas, track_of
+from docanalysis.training.labelled_pages import track_of, true_regions
+from docanalysis.training.synthesis.phrases import ALPHABET
 
 _NONE = -1
 #: The least agreement, in %, between a legible line's reading and its text.
 _LEGIBLE = 50
-
-
-def display_classes(page: LabelledPage, width: int, displays: Sequence[Display]) -> Array:
-    """A candidate that is only a small part of a formula is no fair example of either class."""
-    truth = np.array(displayed_formulas(page, width)).reshape(1, -1, 4)
-    found = np.array([bounds(display.outline()) for display in displays])[:, None]
-    overlap = np.minimum(truth[..., 2:], found[..., 2:]) - np.maximum(
-        truth[..., :2], found[..., :2]
-    )
-    shared = overlap.clip(0).prod(2)
-    inside = shared.sum(1) / (found[:, 0, 2:] - found[:, 0, :2]).prod(1)
-    whole = (shared / (truth[..., 2:] - truth[..., :2]).prod(2)).max(1, initial=0)
-    return np.select([inside < 0.3, whole > 0.3], [OTHER, DISPLAYED], UNKNOWN)
+_BLOCK_KINDS = CLASSES.level("block").classes
 
 
 class PageTruth:
-    def __init__(self, page: LabelledPage) -> None:
-        self._page = page
+    """`trusted` are the kinds of region of which the page's set labels every one."""
+
+    def __init__(self, page: LabelledPage, width: int, trusted: Collection[str]) -> None:
+        self._page, self._trusted = page, trusted
         self._tracks = [track_of(line) for line in page.lines]
-        self._formulas = [region.box for region in page.regions if region.kind == "formula"]
-        # Each has one more entry, at the end, for the index `_NONE`.
-        self._regions = np.array([*(line.region_id or _NONE for line in page.lines), _NONE])
-        self._kinds = np.array(
-            [*(line.region.kind if line.region else "" for line in page.lines), ""]
+        regions = true_regions(page, width)
+        self._boxes = np.array([box for _, box in regions]).reshape(-1, 4)
+        # These have one more entry, at the end, for the index `_NONE`.
+        self._kinds = np.array([*(kind if kind in trusted else "" for kind, _ in regions), ""])
+        self._line_regions = np.array([*(line.region_id or _NONE for line in page.lines), _NONE])
+        self._line_kinds = np.array(
+            [*(own.region.kind if own.region else "" for own in page.lines), ""]
         )
+        self._foreign = np.array([*(_is_foreign(line.text) for line in page.lines), False])
 
     def link_classes(self, level: str, bands: Bands, links: Links) -> Array:
         matched = self._matches(bands)
@@ -55,51 +51,91 @@ class PageTruth:
             known = (first != _NONE) & (second != _NONE)
             known |= self._page.lines_complete & (first != second)
         else:
-            # A table's cells are regions of their own, so that they are read by rows.
-            together = (self._regions[first] == self._regions[second]) & (
-                self._kinds[first] != "table"
+            regions, kinds = self._line_regions[matched], self._line_kinds[matched]
+            if not self._page.lines:
+                middles = np.column_stack([(bands.left + bands.right) / 2, bands.middle])
+                regions = self._holders(middles @ rotation(bands.skew))
+                kinds = self._kinds[regions]
+            together = regions[links.first] == regions[links.second]
+            # Some sets label each item of a list, and others the whole.
+            listed = (kinds[links.first] == "list") & (kinds[links.second] == "list") & ~together
+            known = (
+                np.isin(kinds[links.first], _BLOCK_KINDS) & (kinds[links.second] != "") & ~listed
             )
-            known = ~np.isin(self._kinds[first], ["", "figure"]) & (self._kinds[second] != "")
         return np.where(known, np.where(together, TOGETHER, APART), UNKNOWN)
 
     def label(
         self, grouping: Grouping, readings: Sequence[LineReading], evidence: Evidence
     ) -> None:
-        """Sets the `classes` of the instances of every level."""
-        on_text = self._matches(grouping.components) != _NONE
-        length = grouping.components.length
-        line_of = grouping.line_of_component
+        """Sets the `classes` of the page, and of its regions, lines and components."""
+        classes = CLASSES.level("line").classes
+        clutter = classes.index(CLUTTER) if self._page.lines_complete else UNKNOWN
+        text, foreign = classes.index("text"), classes.index(FOREIGN)
+        on_text, matches = (
+            self._matches(grouping.components) != _NONE,
+            self._matches(grouping.lines),
+        )
+        length, line_of, region_of = (
+            grouping.components.length,
+            grouping.line_of_component,
+            grouping.region_of_line,
+        )
         line_on_text = np.bincount(line_of, length * on_text) > 0.5 * np.bincount(line_of, length)
-        region_on_text = np.bincount(grouping.region_of_line, line_on_text) > 0
-        found = []
-        for level, text in (
-            ("component", on_text),
-            ("line", line_on_text),
-            ("region", region_on_text),
-        ):
-            classes = CLASSES.level(level).classes
-            other = classes.index(CLUTTER) if self._page.lines_complete else UNKNOWN
-            found.append(np.where(text, classes.index("text"), other))
-            evidence[level].classes = found[-1]
+        region_on_text = np.bincount(region_of, line_on_text) > 0
+        is_foreign = self._foreign[matches]
+        mostly_foreign = 2 * np.bincount(region_of, is_foreign) > np.bincount(region_of)
+        components = np.where(on_text, text, clutter)
+        lines = np.select([is_foreign, line_on_text], [foreign, text], clutter)
+        regions = np.select([mostly_foreign, region_on_text], [foreign, text], clutter)
         # Text worn past reading is neither clutter nor a fair example of text.
-        component_classes, line_classes, region_classes = found
-        for line, (match, reading) in enumerate(
-            zip(self._matches(grouping.lines), readings, strict=True)
+        for line in np.flatnonzero((matches != _NONE) & ~is_foreign).tolist():
+            if partial_ratio(readings[line].text, self._page.lines[matches[line]].text) < _LEGIBLE:
+                lines[line] = UNKNOWN
+        # Nor is a piece of a formula, which is better read as text than lost.
+        middles = np.array([reading.track.outline().mean(0) for reading in readings])
+        in_formula = self._kinds[self._holders(middles)] == "formula"
+        lines[in_formula] = components[in_formula[line_of]] = UNKNOWN
+        regions[(np.bincount(region_of, in_formula) > 0) & ~region_on_text] = UNKNOWN
+        page_classes, own = CLASSES.level("page").classes, self._page.page_class
+        page = np.array([page_classes.index(own) if own in page_classes else UNKNOWN])
+        for level, found in zip(
+            ("page", "region", "line", "component"), (page, regions, lines, components), strict=True
         ):
-            if (
-                match != _NONE
-                and partial_ratio(reading.text, self._page.lines[match].text) < _LEGIBLE
-            ):
-                line_classes[line] = UNKNOWN
-            # Nor is a piece of a formula, which is better read as text than lost.
-            middle = reading.track.outline().mean(0)
-            if any(((middle > box[:2]) & (middle < box[2:])).all() for box in self._formulas):
-                line_classes[line] = UNKNOWN
-                component_classes[line_of == line] = UNKNOWN
-                if not region_on_text[region := grouping.region_of_line[line]]:
-                    region_classes[region] = UNKNOWN
-        classes, own = CLASSES.level("page").classes, self._page.page_class
-        evidence["page"].classes = np.array([classes.index(own) if own in classes else UNKNOWN])
+            evidence[level].classes = found
+
+    def block_classes(self, blocks: Sequence[Sequence[LineReading]]) -> Array:
+        found = []
+        for block in blocks:
+            middles = np.array([line.track.outline().mean(0) for line in block])
+            kinds = set(self._kinds[self._holders(middles)])
+            kind = kinds.pop() if len(kinds) == 1 else ""
+            # Sets differ in whether they tell page numbers from the rest of the margin.
+            if kind in ("header", "footer") and PAGE_NUMBER.match(block[0].text):
+                kind = "page_number"
+            found.append(_BLOCK_KINDS.index(kind) if kind in _BLOCK_KINDS else UNKNOWN)
+        return np.array(found)
+
+    def frame_classes(self, level: str, frames: Sequence[Area | Display]) -> Array:
+        """Of areas or displays. One that is only a part of a true region is `OTHER`."""
+        classes = CLASSES.level(level).classes
+        boxes = np.array([bounds(frame.outline()) for frame in frames])
+        shared = shared_areas(boxes, self._boxes) * np.isin(self._kinds[:-1], classes)
+        overlap = shared / (areas(boxes)[:, None] + areas(self._boxes) - shared)
+        best = np.column_stack([overlap, np.full(len(boxes), 0.4)]).argmax(1)
+        complete = set(classes) - {OTHER, "diagram"} <= set(self._trusted)
+        other = classes.index(OTHER) if complete else UNKNOWN
+        return np.array(
+            [classes.index(kind) if kind in classes else other for kind in self._kinds[best]]
+        )
+
+    def _holders(self, points: Array) -> Array:
+        """For each point, the smallest region that holds it, or `_NONE`."""
+        boxes = self._boxes
+        inside = ((points[:, None] > boxes[:, :2]) & (points[:, None] < boxes[:, 2:])).all(2)
+        sizes = np.column_stack(
+            [np.full(len(points), 1e18), np.where(inside, areas(boxes), np.inf)]
+        )
+        return sizes.argmin(1) - 1
 
     def _matches(self, bands: Bands) -> Array:
         """For each band, the labelled line that most of it lies on, or `_NONE`."""
@@ -119,3 +155,8 @@ class PageTruth:
             row[:] = (high - low) * (off < 0.55 * track.text_height) * (bands.turned == turned)
         covered = shared.clip(0).sum(0) > 0.5 * bands.length
         return np.where(covered, shared.argmax(0), _NONE)
+
+
+def _is_foreign(text: str) -> bool:
+    letters = [character for character in text if character.isalpha()]
+    return sum(letter not in ALPHABET for letter in letters) > 0.4 * len(letters)

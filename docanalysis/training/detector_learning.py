@@ -2,67 +2,73 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import numpy as np
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
 
-from docanalysis.arrays import Array
-from docanalysis.bayes.hierarchy import Evidence, Hierarchy, Instances
+from docanalysis.arrays import Array, Grey
+from docanalysis.bayes.hierarchy import UNKNOWN, Evidence, Hierarchy, Instances
 from docanalysis.bayes.learning import learn, relearn
 from docanalysis.bayes.network import Network
 from docanalysis.bayes.tables import ModuleTables
+from docanalysis.detection.areas import area_evidence
 from docanalysis.detection.attributes import class_evidence
 from docanalysis.detection.bands import Bands
-from docanalysis.detection.detector import load_network, network_file, propose
+from docanalysis.detection.blocks import block_evidence
+from docanalysis.detection.candidates import judge_by, propose
+from docanalysis.detection.detector import load_network, network_file
 from docanalysis.detection.displays import display_evidence
-from docanalysis.detection.grouping import group
-from docanalysis.detection.hierarchy import ATTRIBUTES_VERSION, CLASSES, FORMULAS, LINKS, TOGETHER
+from docanalysis.detection.hierarchy import ATTRIBUTES_VERSION, CLASSES, LINKS, TOGETHER
 from docanalysis.detection.links import Links
-from docanalysis.detection.text_map import map_text
-from docanalysis.runtime import OnnxNetwork
+from docanalysis.runtime import OnnxNetwork, model_folder
 from docanalysis.store.tables import Base, LabelledPage
-from docanalysis.text.reader import LineReader
-from docanalysis.training.detector_labels import PageTruth, display_classes
-from docanalysis.training.labelled_pages import page_ids
+from docanalysis.text.reader import LineReader, LineReading
+from docanalysis.training.detector_labels import PageTruth
+from docanalysis.training.labelled_pages import labelled_kinds, page_ids
+from docanalysis.training.recipes import Sources
 from docanalysis.training.synthesis.wear import decode
 
 _PAGES_PER_REPORT = 200
+#: Text heights.
+_SPACE = 1
 
 
 class DetectorLearner:
-    """Works on the detector in `folder`, whose text map is already trained."""
+    """Works on `models/detector`, whose text map is already trained."""
 
     def __init__(
-        self,
-        engine: Engine,
-        datasets: Sequence[str],
-        folder: Path,
-        reader: LineReader,
-        report: Callable[[str], None],
+        self, engine: Engine, sources: Sources, models: Path, report: Callable[[str], None]
     ) -> None:
-        self._engine, self._folder, self._reader, self._report = engine, folder, reader, report
-        self._text_map = OnnxNetwork(folder)
-        self._version = f"{ATTRIBUTES_VERSION} {sorted(datasets)} {self._text_map.checksum}"
+        self._engine, self._folder, self._report = engine, models / "detector", report
+        self._maps = OnnxNetwork(self._folder), OnnxNetwork(model_folder("layout", models))
+        self._reader = LineReader(model_folder("text", models))
+        self._version = f"{ATTRIBUTES_VERSION} {sources} {[own.checksum for own in self._maps]}"
         with Session(engine) as session:
-            self._pages = [page for name in datasets for page in page_ids(session, name, "train")]
+            #: Each page, with the kinds that its set labels.
+            self._pages = {
+                page: trusted
+                for name in sources.data
+                for trusted in [sources.kinds.get(name, labelled_kinds(session, name))]
+                for page in page_ids(session, name, "train")
+            }
 
     def learn(self, modules: Sequence[str] = ()) -> dict[str, float]:
         """Learns everything, or recounts `modules` alone. Returns the rows behind each module."""
         links = self._learn(LINKS, self._version, self._link_rows, modules)
         version = f"{self._version} {self._reader.checksum}"
-        classes = self._learn(CLASSES, version, lambda page: self._class_rows(page, links), modules)
-        formulas = self._learn(
-            FORMULAS, version, lambda page: self._display_rows(page, links), modules
-        )
-        learned = links.modules | classes.modules | formulas.modules
-        return {name: int(module.counts.sum()) for name, module in learned.items()}
+        classes = self._learn(CLASSES, version, partial(self._class_rows, links), modules)
+        return {
+            name: int(own.counts.sum()) for name, own in (links.modules | classes.modules).items()
+        }
 
     def _learn(
         self,
         hierarchy: Hierarchy,
         version: str,
-        rows_of: Callable[[LabelledPage], Evidence],
+        rows_of: Callable[[Grey, PageTruth], Evidence],
         modules: Sequence[str],
     ) -> Network:
         own = [name for name in modules if name in hierarchy.module_names]
@@ -77,7 +83,9 @@ class DetectorLearner:
             if done % _PAGES_PER_REPORT == 0:
                 self._report(f"{hierarchy.name}: rows from {done} of {len(missing)} pages")
             with Session(self._engine) as session:
-                rows = rows_of(session.get_one(LabelledPage, page_id))
+                page = session.get_one(LabelledPage, page_id)
+                image = decode(page.image)
+                rows = rows_of(image, PageTruth(page, image.shape[1], self._pages[page_id]))
             with self._engine.begin() as connection:
                 tables.insert(connection, rows, page_id)
         with self._engine.connect() as connection:
@@ -87,35 +95,35 @@ class DetectorLearner:
         network.save(network_file(self._folder, hierarchy))
         return network
 
-    def _link_rows(self, page: LabelledPage) -> Evidence:
-        truth = PageTruth(page)
+    def _link_rows(self, image: Grey, truth: PageTruth) -> Evidence:
         rows: dict[str, Instances] = {}
 
         def judge_by_truth(level: str, bands: Bands, links: Links) -> Array:
             classes = truth.link_classes(level, bands, links)
             rows[level] = replace(links.instances, classes=classes)
-            return classes == TOGETHER
+            # Where lines are not labelled, a gap that is no wider than a space is taken for one.
+            narrow = links.instances.values.get("gap", np.inf) < _SPACE
+            return np.where(classes == UNKNOWN, narrow, classes == TOGETHER)
 
-        if page.lines:
-            group(map_text(self._text_map, decode(page.image)), judge_by_truth)
+        propose(*self._maps, image, judge_by_truth)
         return rows
 
-    def _class_rows(self, page: LabelledPage, links: Network) -> Evidence:
-        image = decode(page.image)
-        labelled = page.lines or page.lines_complete
-        grouping = propose(self._text_map, links, image).grouping if labelled else None
-        if grouping is None:
-            return {}
-        readings = self._reader.read(image, grouping.lines.all_tracks())
-        evidence = class_evidence(grouping, readings, image.shape)
-        PageTruth(page).label(grouping, readings, evidence)
-        return evidence
-
-    def _display_rows(self, page: LabelledPage, links: Network) -> Evidence:
-        image = decode(page.image)
-        found = propose(self._text_map, links, image)
-        if not (displays := found.displays(image, self._reader.read)):
-            return {}
-        evidence = display_evidence(displays, self._reader.read(image, found.tracks()))
-        evidence["display"].classes = display_classes(page, image.shape[1], displays)
-        return evidence
+    def _class_rows(self, links: Network, image: Grey, truth: PageTruth) -> Evidence:
+        found, rows = propose(*self._maps, image, judge_by(links)), {}
+        readings = self._reader.read(image, found.tracks())
+        if grouping := found.grouping:
+            truth.label(grouping, readings, rows := class_evidence(grouping, readings, image.shape))
+            members: dict[int, list[LineReading]] = {}
+            for line in grouping.lines.middle.argsort():
+                if readings[line].words:
+                    members.setdefault(grouping.region_of_line[line], []).append(readings[line])
+            if blocks := list(members.values()):
+                rows["block"] = block_evidence(blocks, readings, found.layout)
+                rows["block"].classes = truth.block_classes(blocks)
+        if areas := found.areas():
+            rows["area"] = area_evidence(areas, readings)
+            rows["area"].classes = truth.frame_classes("area", areas)
+        if displays := found.displays(image, self._reader.read):
+            rows["display"] = display_evidence(displays, readings)
+            rows["display"].classes = truth.frame_classes("display", displays)
+        return rows

@@ -1,4 +1,4 @@
-"""Imports a folder of labelled pages, lines or formulas. docs/training.md gives the format."""
+"""Imports a folder of labelled data. docs/training.md gives the formats."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -16,14 +16,12 @@ from docanalysis.errors import InputError, first_fault
 from docanalysis.pages.images import read_grey
 from docanalysis.store.database import ensure_dataset
 from docanalysis.store.tables import Dataset, LabelledLine, LabelledPage, LabelledRegion
-from docanalysis.text.strips import STRIP_ROWS, Track, cut_strip
+from docanalysis.text.strips import Track, cut_strip
+from docanalysis.training.importing_diagrams import diagram_files, import_diagrams
 from docanalysis.training.importing_formulas import formula_files, import_formulas
+from docanalysis.training.labelled_lines import STORED_ROWS, strip_columns
 from docanalysis.training.line_fitting import LooseLine, fit_tracks
 from docanalysis.training.splits import split_of
-from docanalysis.training.synthesis.wear import encode
-
-#: More than the CRNN reads, so that training can move and scale a strip without blurring it.
-_STORED_ROWS = 48
 
 
 def _has_area(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
@@ -73,12 +71,14 @@ def import_set(
 ) -> Iterator[InputError | None]:
     """Adds what the database lacks. Yields None for each record added, or why it was not."""
     files = sorted([*folder.glob("*/*.json"), *folder.glob("*/lines.jsonl")])
-    formulas = formula_files(folder)
-    if not files and not formulas:
+    diagrams = diagram_files(folder)
+    formulas = sorted({*formula_files(folder)} - {*diagrams})
+    if not (files or formulas or diagrams):
         raise InputError(f"{folder}: has no labelled data: docs/training.md gives the formats")
     name = name or (folder.stem if folder.is_file() else folder.resolve().name)
     dataset = ensure_dataset(session, name, synthetic=False)
     yield from import_formulas(session, dataset, folder, formulas, held_out)
+    yield from import_diagrams(session, dataset, folder, diagrams, held_out)
     importer = _Importer(session, dataset, page_class, held_out)
     for path in files:
         if path.suffix == ".jsonl":
@@ -152,13 +152,11 @@ class _Importer:
         return {"document": document, "split": split_of(path.parent.name, document, self.held_out)}
 
     def _line(self, source: LooseLine, track: Track, path: Path, document: str) -> LabelledLine:
-        strip = cut_strip(source.image, track, _STORED_ROWS)
         return LabelledLine(
             dataset_id=self.dataset.id,
             **self._placement(path, document),
             text=source.text,
-            strip=encode(strip, quality=92),
-            strip_columns=round(strip.shape[1] * STRIP_ROWS / _STORED_ROWS),
+            **strip_columns(cut_strip(source.image, track, STORED_ROWS)),
         )
 
 

@@ -16,7 +16,7 @@ from docanalysis.pages.images import read_grey
 from docanalysis.store.tables import Dataset, LabelledFormula
 from docanalysis.training.ink_truth import annotation, ink_truth
 from docanalysis.training.labelled_formulas import image_columns, ink_columns, latex_columns
-from docanalysis.training.splits import split_of
+from docanalysis.training.splits import SPLITS, split_of
 
 #: A record's name, its split, and what gives its columns.
 _Record = tuple[str, str, Callable[[], dict[str, Any]]]
@@ -56,7 +56,7 @@ def _records(source: Path, path: Path) -> Iterator[_Record]:
     name = path.name if path == source else path.relative_to(source).as_posix()
     if path.suffix.lower() == ".inkml":
         folder = name.partition("/")[0]
-        yield name, folder if folder in ("val", "dev", "test") else "train", partial(_ink, path)
+        yield name, folder if folder in SPLITS else "train", partial(_ink, path)
         return
     try:
         lines = path.read_text("utf-8-sig").splitlines()

@@ -37,13 +37,17 @@ def ink_columns(row: Row, strokes: Sequence[Array]) -> dict[str, Any]:
     width, height = np.vstack(strokes).max(0).tolist()
     check_area(width, height)
     strokes = [resampled(stroke, SPACING / 2) for stroke in strokes]
-    numbers = np.repeat(np.arange(len(strokes)), [len(stroke) for stroke in strokes])
     return latex_columns(row) | {
-        "strokes": np.column_stack([np.vstack(strokes), numbers]).astype("<f4").tobytes(),
+        "strokes": strokes_column(strokes),
         "width": width,
         "height": height,
         "points": sum(len(stroke) // 2 + 1 for stroke in strokes),
     }
+
+
+def strokes_column(strokes: Sequence[Array]) -> bytes:
+    numbers = np.repeat(np.arange(len(strokes)), [len(stroke) for stroke in strokes])
+    return np.column_stack([np.vstack(strokes), numbers]).astype("<f4").tobytes()
 
 
 def stored_strokes(data: bytes) -> list[Array]:

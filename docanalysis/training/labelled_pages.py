@@ -5,7 +5,7 @@ from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from docanalysis.errors import DatabaseError
-from docanalysis.store.tables import Dataset, LabelledLine, LabelledPage
+from docanalysis.store.tables import Dataset, LabelledLine, LabelledPage, LabelledRegion
 from docanalysis.text.strips import Track
 
 #: As a share of the page's width.
@@ -28,7 +28,22 @@ def track_of(line: LabelledLine) -> Track:
     return Track(np.array(line.baseline), line.text_height, line.light_on_dark)
 
 
+def labelled_kinds(session: Session, dataset: str) -> list[str]:
+    """The kinds of region that the set labels."""
+    query = select(LabelledRegion.kind).join(LabelledPage).join(Dataset)
+    return sorted(session.scalars(query.where(Dataset.name == dataset).distinct()))
+
+
+def true_regions(page: LabelledPage, width: int) -> list[tuple[str, list[float]]]:
+    """Kinds and boxes, without equation numbers, which some sets call formulas or captions."""
+    return [
+        (region.kind, region.box)
+        for region in page.regions
+        if region.kind not in ("formula", "caption")
+        or page.lines
+        or region.box[2] - region.box[0] > _WIDEST_NUMBER * width
+    ]
+
+
 def displayed_formulas(page: LabelledPage, width: int) -> list[list[float]]:
-    """Their boxes, without the equation numbers that some sets label as formulas too."""
-    boxes = [region.box for region in page.regions if region.kind == "formula"]
-    return [box for box in boxes if page.lines or box[2] - box[0] > _WIDEST_NUMBER * width]
+    return [box for kind, box in true_regions(page, width) if kind == "formula"]

@@ -16,7 +16,7 @@ class _Strict(BaseModel):
 class NetworkRecipe(_Strict):
     preset: str = "compact"
     steps: PositiveInt
-    #: The input pixels in one batch; for TAP, the points.
+    #: The input pixels in one batch; for TAP, the points; for InstGNN, the strokes.
     batch_pixels: PositiveInt
     learning_rate: PositiveFloat
     weight_decay: float = 0.03
@@ -28,15 +28,21 @@ class NetworkRecipe(_Strict):
     data: Annotated[dict[str, PositiveFloat], Field(min_length=1)]
     #: Further data sets whose `val` formulas are measured.
     validation: list[str] = []
+    #: The layout map's: for a data set, the only kinds of region whose labels are trusted.
+    kinds: dict[str, list[str]] = {}
 
 
 class Sources(_Strict):
     #: Names of data sets.
     data: list[str]
+    #: As the layout map's.
+    kinds: dict[str, list[str]] = {}
 
 
 class Recipe(_Strict):
     seed: int = 0
+    #: The model whose weights are the starting point.
+    parent: str | None = None
     network: NetworkRecipe
     #: The detector's: the labelled pages that fill the module tables.
     bayes: Sources | None = None

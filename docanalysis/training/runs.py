@@ -15,17 +15,42 @@ from sqlalchemy.orm import Session
 
 from docanalysis.errors import ModelError
 from docanalysis.formulas.language import LANGUAGE, LanguageModel
-from docanalysis.runtime import INK, WEIGHTS, model_folder
+from docanalysis.runtime import (
+    DIAGRAM_IMAGE,
+    DIAGRAM_INK,
+    HAND,
+    INK,
+    PRINT,
+    STROKE_MAP,
+    WEIGHTS,
+    model_folder,
+)
 from docanalysis.store.tables import Run
-from docanalysis.text.reader import LineReader
 from docanalysis.text.vocabulary import VOCABULARY, Vocabulary
+from docanalysis.training.diagram_tasks import DiagramTask
 from docanalysis.training.formula_tasks import InkTask, PictureTask
 from docanalysis.training.labelled_formulas import formula_tokens
+from docanalysis.training.layout_task import LayoutTask
 from docanalysis.training.networks.export import write_model
+from docanalysis.training.networks.layers import inherit
 from docanalysis.training.networks.loop import Task, Trainer
 from docanalysis.training.recipes import Recipe
+from docanalysis.training.stroke_map_task import StrokeMapTask
 from docanalysis.training.text_map_task import TextMapTask
 from docanalysis.training.text_task import TextTask, training_texts
+
+_TASKS: dict[str, Callable[..., Task]] = {
+    "detector": TextMapTask,
+    "layout": LayoutTask,
+    "text": TextTask,
+    "text_hand": TextTask,
+    PRINT: PictureTask,
+    HAND: PictureTask,
+    INK: InkTask,
+    STROKE_MAP: StrokeMapTask,
+    DIAGRAM_INK: DiagramTask,
+    DIAGRAM_IMAGE: DiagramTask,
+}
 
 
 @dataclass(frozen=True)
@@ -39,18 +64,17 @@ class Training:
     minutes: float | None
     report: Callable[[str], None]
 
-    def text(self) -> None:
-        with self._recorded("text") as figures:
-            figures |= self._network("text", TextTask)
-            texts = training_texts(self.engine, list(self.recipe.network.data))
-            Vocabulary.from_texts(texts).save(self.models / "text" / VOCABULARY)
-
-    def formulas(self, name: str) -> None:
+    def network(self, name: str) -> None:
+        """Any model but the detector, with the counts that go with its network."""
+        folder = self.models / name
         with self._recorded(name) as figures:
-            figures |= self._network(name, InkTask if name == INK else PictureTask)
+            figures |= self._network(name)
+            if _TASKS[name] is TextTask:
+                texts = training_texts(self.engine, list(self.recipe.network.data))
+                Vocabulary.from_texts(texts).save(folder / VOCABULARY)
             if self.recipe.language is not None:
                 formulas = formula_tokens(self.engine, self.recipe.language.data, "train")
-                LanguageModel.from_formulas(formulas).save(self.models / name / LANGUAGE)
+                LanguageModel.from_formulas(formulas).save(folder / LANGUAGE)
 
     def detector(self, modules: Sequence[str] = ()) -> None:
         """The text map and then the Bayes networks, or else only the counts of `modules`."""
@@ -58,24 +82,23 @@ class Training:
 
         if self.recipe.bayes is None:
             raise ModelError("a detector's recipe needs a [bayes] section")
-        folder = self.models / "detector"
-        folder.mkdir(parents=True, exist_ok=True)
-        reader = LineReader(model_folder("text", self.models))
         with self._recorded("detector") as figures:
             if not modules:
-                figures |= self._network("detector", TextMapTask)
-            learner = DetectorLearner(
-                self.engine, self.recipe.bayes.data, folder, reader, self.report
-            )
+                figures |= self._network("detector")
+            learner = DetectorLearner(self.engine, self.recipe.bayes, self.models, self.report)
             figures |= {f"rows of {name}": rows for name, rows in learner.learn(modules).items()}
 
-    def _network(self, name: str, make_task: Callable[[Engine, Recipe], Task]) -> dict[str, float]:
+    def _network(self, name: str) -> dict[str, float]:
         torch.manual_seed(self.recipe.seed)
-        task, folder = make_task(self.engine, self.recipe), self.models / name
-        folder.mkdir(parents=True, exist_ok=True)
+        (folder := self.models / name).mkdir(parents=True, exist_ok=True)
+        needs = [model_folder(STROKE_MAP, self.models)] * (name == DIAGRAM_IMAGE)
+        task = _TASKS[name](self.engine, self.recipe, *needs)
         try:
             if self.start is not None:
-                task.network.load_state_dict(load_file(self.start / name / WEIGHTS))
+                inherit(task.network, load_file(self.start / name / WEIGHTS))
+            elif self.recipe.parent is not None:
+                parent = model_folder(self.recipe.parent, self.models)
+                inherit(task.network, load_file(parent / WEIGHTS))
             trainer = Trainer(task, self.recipe.network, folder)
         except (OSError, RuntimeError, SafetensorError) as error:
             reason = str(error).splitlines()[0]

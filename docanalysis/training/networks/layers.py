@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TypeVar
 
-from torch import nn
+from torch import Tensor, nn
 
 from docanalysis.errors import ModelError
 
@@ -15,6 +15,22 @@ def choose_preset(presets: Mapping[str, _Preset], name: str) -> _Preset:
     if name not in presets:
         raise ModelError(f"the recipe's preset must be {' or '.join(presets)}, not {name}")
     return presets[name]
+
+
+def inherit(network: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    """Loads the weights of a network of the same design, whose layers may have other widths.
+
+    New units keep their random weights, and the old units do not listen to them yet.
+    """
+    state = network.state_dict()
+    if state.keys() != weights.keys():
+        raise RuntimeError("they are those of another kind of network")
+    for name, own in state.items():
+        shared = tuple(
+            slice(min(sizes)) for sizes in zip(own.shape, weights[name].shape, strict=True)
+        )
+        own[shared[:1]] = 0
+        own[shared] = weights[name][shared]
 
 
 def convolution(

@@ -7,13 +7,13 @@ from docanalysis.detection.text_map import CHANNELS
 from docanalysis.training.networks.layers import choose_preset, convolution
 
 #: Channels at a quarter, an eighth and a sixteenth of the input's size.
-PRESETS = {"compact": (32, 48, 64), "large": (64, 96, 128)}
+PRESETS = {"compact": (32, 48, 64), "medium": (48, 64, 80), "large": (64, 96, 128)}
 
 
 class TextMapNetwork(nn.Module):
-    """(pages, 1, rows, columns) of darkness to (pages, CHANNELS, rows / 2, columns / 2)."""
+    """(pages, 1, rows, columns) of darkness to (pages, channels, rows / 2, columns / 2)."""
 
-    def __init__(self, preset: str) -> None:
+    def __init__(self, preset: str, channels: int = CHANNELS) -> None:
         super().__init__()
         quarter, eighth, sixteenth = choose_preset(PRESETS, preset)
         self.to_quarter = nn.Sequential(
@@ -34,7 +34,7 @@ class TextMapNetwork(nn.Module):
         )
         self.at_eighth = nn.Sequential(convolution(eighth, eighth), convolution(eighth, quarter))
         self.at_quarter = convolution(quarter, quarter)
-        self.output = nn.Conv2d(quarter, 4 * CHANNELS, 1)
+        self.output = nn.Conv2d(quarter, 4 * channels, 1)
 
     def forward(self, darkness: Tensor) -> Tensor:
         quarter = self.to_quarter(darkness)

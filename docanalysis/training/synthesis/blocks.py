@@ -10,10 +10,10 @@ import numpy as np
 
 from docanalysis.training.synthesis import pictures
 from docanalysis.training.synthesis.formula_stock import Shelf, with_formulas
-from docanalysis.training.synthesis.phrases import Phrases, fill, list_mark, number, number_pattern
+from docanalysis.training.synthesis.phrases import Phrases, fill, list_mark
 from docanalysis.training.synthesis.sheet import Box, Sheet, Style
 from docanalysis.training.synthesis.typefaces import MASTER_HEIGHT, Catalogue
-from docanalysis.training.synthesis.typesetting import random_pen
+from docanalysis.training.synthesis.typesetting import SUPERSCRIPT, TABBED, random_pen
 from docanalysis.training.synthesis.wear import resample
 
 Block = Callable[[Box], float]
@@ -36,7 +36,9 @@ class Blocks:
         self.random: Random = sheet.random
         random = self.random
         self._formula_indent = random.choice([None, None, None, random.uniform(0, 5)])
-        self._fonts, self._typed = fonts, typed
+        self.fonts, self._typed = fonts, typed
+        self._formula_skip = random.uniform(0.3, 1.6)
+        self._numbers = random.choice(["right"] * 5 + ["left"])
         self._indent = random.choice([0, random.uniform(1.3, 5) * body.height])
         spaced = not self._indent or random.random() < 0.3
         self._paragraph_gap = spaced * random.uniform(0.4, 1.1) * body.pitch
@@ -46,9 +48,9 @@ class Blocks:
         random = self.random
         if self._typed and random.random() < 0.8:
             return replace(self.body, alignment=alignment)
-        family = self._fonts.family(random, serif=35, sans=55, typewriter=8, script=2)
+        family = self.fonts.family(random, serif=35, sans=55, typewriter=8, script=2)
         pen = random_pen(
-            random, self._fonts, family, bold=random.random() < bold, italic=random.random() < 0.12
+            random, self.fonts, family, bold=random.random() < bold, italic=random.random() < 0.12
         )
         return Style(pen, self.body.height * scale, random.uniform(1.5, 2), alignment)
 
@@ -57,26 +59,45 @@ class Blocks:
         text = " ".join(islice(source, self.random.randint(1, most)))
         return self.random.choice([text.strip(), text.upper(), text.title()])
 
+    def sentence(self, length: int, *, stop: bool) -> list[str]:
+        words = [
+            word for word in islice(self.phrases.prose(self.random), length) if word.isprintable()
+        ]
+        words = words or ["Notes"]
+        words[0] = words[0].capitalize()
+        return [*words[:-1], (words[-1].rstrip(".,;:") or words[-1]) + "." * stop]
+
     def paragraph(self, box: Box) -> float:
+        random = self.random
         self.sheet.begin("text")
-        words, lines = self.phrases.prose(self.random), self.random.choice([1, 2, 3, 4, 6, 9, 14])
-        if self.random.random() < 0.05:
-            words = map(str.upper, words)
+        length = random.choice([4, 9, 15, 25, 40, 60, 90, 150])
+        words = self.sentence(random.randint(length // 2, length), stop=random.random() < 0.9)
+        if random.random() < 0.04:
+            words = [word.upper() for word in words]
         if self.shelf:
-            words = with_formulas(self.random, words, self.random.choice([0.02, 0.1, 0.25, 0.5]))
-        return (
-            self.sheet.paragraph(words, self.body, box, lines, self._indent) + self._paragraph_gap
-        )
+            words = list(
+                with_formulas(random, iter(words), random.choice([0.02, 0.1, 0.25, 0.5, 0.9]))
+            )
+        return self.sheet.paragraph(words, self.body, box, 18, self._indent) + self._paragraph_gap
 
     def formula(self, box: Box) -> float:
         """A displayed formula, often numbered, and often with a few words after it."""
         assert self.shelf is not None
         random, size, (x0, top, x1, bottom) = self.random, self.body.height, box
-        chosen = random.sample(self.shelf.displayed, random.choice([1, 2, 3]))
+        chosen = random.sample(self.shelf.displayed, random.choice([1, 1, 2, 3]))
         coverage = max((one.coverage for one in chosen), key=lambda ink: ink.shape[1])
+        if random.random() < 0.15:  # Two statements side by side.
+            pair = coverage, random.choice(self.shelf.displayed).coverage
+            rows, gap = max(map(len, pair)), round(MASTER_HEIGHT * random.uniform(1, 4))
+            coverage = np.hstack(
+                [
+                    np.pad(ink, (((rows - len(ink)) // 2, (rows - len(ink) + 1) // 2), (0, gap)))
+                    for ink in pair
+                ]
+            )[:, :-gap]
         coverage = resample(coverage, size / MASTER_HEIGHT * random.uniform(0.9, 1.1))
         rows, columns = coverage.shape
-        skip, spare = size * random.uniform(0.3, 1.5), x1 - x0 - columns
+        skip, spare = size * self._formula_skip * random.uniform(0.7, 1.3), x1 - x0 - columns
         if spare < 0 or top + skip + rows > bottom:
             return top
         indent = spare / 2 if self._formula_indent is None else self._formula_indent * size
@@ -86,43 +107,63 @@ class Blocks:
         if random.random() < 0.6:
             self.sheet.begin("text")
             label = fill(random, random.choice(["(1)", "(19)", "(1.1)", "(1.19)", "(A.1)", "(1a)"]))
-            right = replace(self.body, alignment="right")
-            self.sheet.line(label, right, frame[2] + size, x1, top + (rows + size) / 2)
+            start, end = (x0, left - size) if self._numbers == "left" else (frame[2] + size, x1)
+            style = replace(self.body, alignment=self._numbers)
+            self.sheet.line(label, style, start, end, top + (rows + size) / 2)
         top += rows + skip
-        if random.random() < 0.6:
+        if random.random() < 0.75:
             self.sheet.begin("text")
-            words = with_formulas(random, self.phrases.prose(random), 0.25)
-            top = self.sheet.paragraph(
-                words, self.body, (x0, top, x1, bottom), random.randint(1, 2)
-            )
+            words = islice(self.phrases.prose(random), random.choice([1, 2, 4, 8, 14, 25]))
+            words = with_formulas(random, words, random.choice([0, 0.25, 0.7]))  # type: ignore[assignment]
+            top = self.sheet.paragraph(words, self.body, (x0, top, x1, bottom), 4)
         return top
 
     def heading(self, box: Box, largest: float = 1.7) -> float:
         random, (x0, top, x1, bottom) = self.random, box
-        style = self.style(largest ** random.random(), random.choice(["left", "centre"]), bold=0.7)
-        if random.random() < 0.12:
+        style = self.style(
+            largest ** random.random(), random.choice(["left", "left", "centre"]), bold=0.8
+        )
+        if random.random() < 0.08:
             style = replace(style, pen=replace(style.pen, tracking=random.uniform(0.2, 0.6)))
-        top += 0.6 * self.body.pitch
-        lines = random.choice([1, 1, 2])
-        if random.random() < 0.15 and top + (lines + 0.3) * style.pitch < bottom:
+        top += random.uniform(0.4, 1.5) * self.body.pitch
+        lines = random.choice([1, 2, 2, 3])
+        if top + style.pitch + 2 * self.body.pitch > bottom:
+            return box[1]
+        if random.random() < 0.08 and top + (lines + 0.3) * style.pitch < bottom:
             band = x0, top - 0.3 * style.height, x1, top + lines * style.pitch + 0.2 * style.height
             self.sheet.shade(band, dark=random.random() < 0.7)
-            x0, x1 = x0 + style.height, x1 - style.height
+            x0, x1, least = x0 + style.height, x1 - style.height, band[3]
+        else:
+            least = top
         self.sheet.begin("title")
-        end = self.sheet.paragraph(self.words(9).split(), style, (x0, top, x1, bottom), lines)
-        if random.random() < 0.2 and self.sheet.regions[-1].lines:
+        text = " ".join(self.sentence(random.choice([1, 2, 3, 4, 5, 7, 11]), stop=False))
+        words = random.choice([text, text, text.title(), text.upper()]).split()
+        if random.random() < 0.35:
+            words.insert(
+                0, TABBED + fill(random, random.choice("1 1. 1.1 1.1. 1.1.1 A. II.".split()))
+            )
+        end = self.sheet.paragraph(words, style, (x0, top, x1, bottom), lines)
+        if random.random() < 0.12 and self.sheet.regions[-1].lines:
             self._underline(self.sheet.regions[-1].lines[-1].track.baseline, style)
-        return end + random.uniform(0.3, 1) * self.body.pitch
+        end = max(end, least) + random.triangular(0, 1.3, 0.3) * self.body.pitch
+        return (
+            self.paragraph((box[0], end, box[2], bottom))
+            if largest < 2 and random.random() < 0.7
+            else end
+        )
 
-    def note(self, box: Box, kind: str = "note") -> float:
-        x0, top, x1, bottom = box
-        if kind == "note" and self.random.random() < 0.5:
-            self.sheet.rule(x0, top + 4, x0 + (x1 - x0) / 3, top + 4, 1)
-        style = replace(self.body, height=self.body.height * self.random.uniform(0.7, 0.9))
-        self.sheet.begin(kind)
-        box = x0, top + 0.7 * style.pitch, x1, bottom
-        words = self.phrases.prose(self.random)
-        return self.sheet.paragraph(words, style, box, self.random.randint(1, 4)) + style.pitch
+    def footnotes(self, box: Box) -> float:
+        random, (x0, top, x1, bottom) = self.random, box
+        if random.random() < 0.65:
+            self.sheet.rule(x0, top + 4, x0 + (x1 - x0) * random.choice([0.3, 0.3, 1]), top + 4, 1)
+        height = self.body.height * random.uniform(0.7, 0.9)
+        style = replace(self.body, height=height, leading=random.uniform(1.5, 1.8))
+        top, mark = top + 0.7 * style.pitch, random.choice([SUPERSCRIPT, SUPERSCRIPT, TABBED])
+        for number in range(first := random.randint(1, 40), first + 9):
+            self.sheet.begin("note")
+            words = [f"{mark}{number}", *self.sentence(random.choice([6, 12, 25, 50]), stop=True)]
+            top = self.sheet.paragraph(words, style, (x0, top, x1, bottom), 6)
+        return top
 
     def panel(self, box: Box) -> float:
         """A paragraph in a frame, or on a tint."""
@@ -148,7 +189,7 @@ class Blocks:
         style, gap = replace(self.body, alignment="left"), random.choice([0, 0.5]) * self.body.pitch
         self.sheet.begin("list")
         for _ in range(random.randint(2, 7)):
-            words = [mark, *islice(self.phrases.prose(random), random.choice([2, 5, 12, 30]))]
+            words = [mark, *self.sentence(random.choice([2, 5, 12, 30]), stop=bool(gap))]
             top = self.sheet.paragraph(words, style, (x0 + hang, top, x1, bottom), 9, -hang) + gap
         return top + 0.7 * self.body.pitch
 
@@ -157,7 +198,7 @@ class Blocks:
         random, (x0, top, x1, bottom) = self.random, box
         style = replace(self.body, alignment="left")
         dots = random.choice([0, random.uniform(0.35, 1.2) * style.height])
-        self.sheet.begin("table")
+        self.sheet.begin("list")
         for _ in range(min(random.randint(3, 14), int((bottom - top) / style.pitch))):
             y, stop = top + 1.15 * style.height, x1 - 4 * style.height
             if track := self.sheet.line(self.words(6), style, x0, stop - 3 * style.height, y):
@@ -172,57 +213,13 @@ class Blocks:
             top += style.pitch
         return top + style.pitch
 
-    def table(self, box: Box) -> float:
-        random, sheet, (x0, top, x1, bottom) = self.random, self.sheet, box
-        style = self.style(random.uniform(0.7, 1.05), bold=0.1)
-        pitch = style.height * random.triangular(1.55, 3.6, 1.9)
-        rows = min(random.randint(3, 22), int((bottom - top) / pitch))
-        columns = random.randint(2, max(2, min(13, int((x1 - x0) / (5.5 * style.height)))))
-        if rows < 2:
-            return top
-        shares = np.cumsum(
-            [0, random.uniform(1, 3.5), *(random.uniform(1, 1.4) for _ in range(columns - 1))]
-        )
-        edges, end = x0 + (x1 - x0) * shares / shares[-1], top + rows * pitch
-        across, down, stripes = (
-            random.random() < 0.55,
-            random.random() < 0.45,
-            random.random() < 0.2,
-        )
-        weight, filled = random.randint(1, 3), random.choice([1, 1, 0.8, 0.3])
-        patterns = [
-            random.choice([None, "9", *(number_pattern(random) for _ in range(4))])
-            for _ in range(columns)
-        ]
-        alignments = ["left", *[random.choice(["left", "centre", "right", "right"])] * columns]
-        sheet.begin("table", (x0, top, x1, end))
-        for row in range(rows):
-            y = top + row * pitch
-            if (row == 0 and random.random() < 0.45) or (stripes and row % 2):
-                sheet.shade((x0, y, x1, y + pitch), dark=row == 0 and random.random() < 0.6)
-            for column, (left, right) in enumerate(pairwise(edges)):
-                if row and column and random.random() > filled:
-                    continue
-                pattern = patterns[column] if row and column else None
-                text = fill(random, pattern) if pattern else self.words(4)
-                pad = style.height * (0.4 if down else 0.8)
-                cell = replace(style, alignment=alignments[column])
-                sheet.line(
-                    text, cell, left + pad, right - pad, y + (pitch + 0.9 * style.height) / 2
-                )
-        for row in range(rows + 1) if across else random.choice([(), (0, 1, rows)]):
-            sheet.rule(x0, top + row * pitch, x1, top + row * pitch, weight)
-        for x in edges if down else ():
-            sheet.rule(x, top, x, end, weight)
-        return end + self.body.pitch
-
     def fields(self, box: Box) -> float:
         """Rows of a form: printed labels, and answers typed or written on rules or in boxes."""
         random, sheet, (x0, top, x1, bottom) = self.random, self.sheet, box
         label = self.style(random.uniform(0.7, 1.1), bold=0.4)
-        family = self._fonts.family(random, typewriter=55, sans=12, serif=13, script=20)
+        family = self.fonts.family(random, typewriter=55, sans=12, serif=13, script=20)
         answer = Style(
-            random_pen(random, self._fonts, family), self.body.height * random.uniform(0.9, 1.25)
+            random_pen(random, self.fonts, family), self.body.height * random.uniform(0.9, 1.25)
         )
         boxed, ruled = random.random() < 0.3, random.random() < 0.7
         pitch = answer.height * (random.uniform(3.6, 5) if boxed else random.uniform(1.8, 4))
@@ -291,72 +288,6 @@ class Blocks:
             )
             draw(self.sheet, (left, top, random.uniform(left, x1), end))
         return end + self.body.pitch
-
-    def figure(self, box: Box) -> float:
-        random, (x0, top, x1, bottom) = self.random, box
-        end = min(bottom, top + random.uniform(10, 32) * self.body.height)
-        if end - top < 9 * self.body.height:
-            return top
-        frame = x0, top, x1, end
-        self.sheet.begin("figure", frame)
-        draw = random.choice([self._chart, self._diagram, None, None])
-        if draw:
-            draw(frame, self.style(random.uniform(0.65, 1), "centre"))
-        else:
-            pictures.draw_picture(self.sheet, frame)
-        return self.note((x0, end, x1, bottom), "caption")
-
-    def _chart(self, box: Box, style: Style) -> None:
-        random, sheet, size = self.random, self.sheet, style.height
-        x0, y0, x1, y1 = box[0] + 7 * size, box[1] + size, box[2] - size, box[3] - 2.5 * size
-        sheet.turned_line(self.words(3), style, box[0] + size, y0, y1)
-        sheet.rule(x0, y0, x0, y1)
-        grid, pattern = random.random() < 0.5, random.choice(["9", "19", "199", "9.9", "19%"])
-        for y in np.arange(y1, y0, -size * random.uniform(2, 5)):
-            sheet.rule(x0 - 0.3 * size, y, x1 if grid or y == y1 else x0, y, 1)
-            right = replace(style, alignment="right")
-            sheet.line(fill(random, pattern), right, x0 - 4.6 * size, x0 - 0.6 * size, y + size / 2)
-        step, bars, points = size * random.uniform(4.5, 9), random.random() < 0.5, []
-        for x in np.arange(x0, x1 - step, step):
-            sheet.line(
-                number(random), style, x + 0.7 * size, x + step - 0.7 * size, y1 + 1.7 * size
-            )
-            y = random.uniform(min(y0 + 2 * size, y1), y1)
-            points.append((round(x + step / 2), round(y)))
-            if bars:
-                sheet.shade((x + 0.2 * step, y, x + 0.8 * step, y1), dark=random.random() < 0.6)
-                sheet.line(fill(random, pattern), style, x, x + step, y - 0.5 * size)
-            else:
-                cv2.drawMarker(
-                    sheet.ink, points[-1], 255, random.randrange(7), round(0.7 * size), 2
-                )
-        if points and not bars:
-            cv2.polylines(sheet.ink, [np.array(points)], False, 255, 2, cv2.LINE_AA)
-
-    def _diagram(self, box: Box, style: Style) -> None:
-        random, sheet = self.random, self.sheet
-        width, height = style.height * random.uniform(9, 15), style.pitch * random.uniform(2.8, 4)
-        for y in np.arange(box[1], box[3] - height, 1.5 * height):
-            for x in np.arange(box[0], box[2] - width, 1.3 * width):
-                if random.random() < 0.3:
-                    continue
-                centre, shape = (round(x + width / 2), round(y + height / 2)), random.random()
-                if shape < 0.3:
-                    sheet.shade((x, y, x + width, y + height), dark=random.random() < 0.6)
-                elif shape < 0.55:
-                    axes = round(0.58 * width), round(0.58 * height)
-                    cv2.ellipse(sheet.ink, centre, axes, 0, 0, 360, 255, 2)
-                else:
-                    sheet.frame((x, y, x + width, y + height))
-                inside = (
-                    x + style.height,
-                    y + 0.5 * style.pitch,
-                    x + width - style.height,
-                    y + height,
-                )
-                sheet.paragraph(self.words(4).split(), style, inside, 2)
-                tail, tip = (centre[0], round(y + height)), (centre[0], round(y + 1.45 * height))
-                cv2.arrowedLine(sheet.ink, tail, tip, 255, 2, tipLength=0.3)
 
     def _underline(self, baseline: np.ndarray, style: Style) -> None:
         y = baseline[0, 1] + self.random.uniform(0.1, 0.4) * style.height

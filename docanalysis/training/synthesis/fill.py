@@ -12,10 +12,20 @@ from sqlalchemy import func, insert, select
 from sqlalchemy.orm import Session
 
 from docanalysis.graph.geometry import bounds
-from docanalysis.store.tables import Dataset, LabelledLine, LabelledPage, LabelledRegion
-from docanalysis.training.synthesis.lines import synthesise_line
+from docanalysis.store.tables import (
+    Dataset,
+    LabelledDiagram,
+    LabelledLine,
+    LabelledPage,
+    LabelledRegion,
+)
+from docanalysis.training.labelled_diagrams import symbols_column
+from docanalysis.training.labelled_lines import strip_columns
+from docanalysis.training.synthesis.flowcharts import synthesise_diagram
+from docanalysis.training.synthesis.lines import handwritten_line, synthesise_line
 from docanalysis.training.synthesis.pages import SyntheticPage, blank_verso, synthesise_page
 from docanalysis.training.synthesis.phrases import Phrases
+from docanalysis.training.synthesis.recombination import InkBank
 from docanalysis.training.synthesis.typefaces import Catalogue
 from docanalysis.training.synthesis.wear import encode
 
@@ -28,8 +38,12 @@ class Materials:
     phrases: Phrases
     #: The share of the lines and of the printed pages that hold formulas.
     maths_share: float
+    #: The share of the pages whose prose is in a script that the CRNN cannot read.
+    foreign_share: float
     #: Whether pages are turned over, to their empty backs.
     blank: bool
+    #: With it, lines are handwritten.
+    bank: InkBank | None
 
 
 def fill_lines(session: Session, dataset: Dataset, count: int, given: Materials) -> Iterator[int]:
@@ -40,7 +54,11 @@ def fill_lines(session: Session, dataset: Dataset, count: int, given: Materials)
         rows = []
         for number in range(first, min(first + _LINES_PER_COMMIT, count)):
             random = Random(f"{dataset.name} line {number}")
-            strip, text = synthesise_line(random, given.fonts, given.phrases, given.maths_share)
+            strip, text = (
+                handwritten_line(random, given.fonts, given.phrases, given.bank)
+                if given.bank
+                else synthesise_line(random, given.fonts, given.phrases, given.maths_share)
+            )
             rows.append(
                 {
                     "dataset_id": dataset.id,
@@ -48,8 +66,7 @@ def fill_lines(session: Session, dataset: Dataset, count: int, given: Materials)
                     "document": dataset.name,
                     "split": "val" if number % 1000 == 999 else "train",
                     "text": text,
-                    "strip_columns": strip.shape[1],
-                    "strip": encode(strip, quality=92),
+                    **strip_columns(strip),
                 }
             )
         session.execute(insert(LabelledLine), rows)
@@ -62,16 +79,36 @@ def fill_pages(session: Session, dataset: Dataset, count: int, given: Materials)
     own = LabelledPage.dataset_id == dataset.id
     for number in range(session.execute(select(func.count()).where(own)).scalar_one(), count):
         random = Random(f"{dataset.name} page {number}")
-        page = synthesise_page(random, given.fonts, given.phrases, given.maths_share)
+        page = synthesise_page(
+            random, given.fonts, given.phrases, given.maths_share, given.foreign_share
+        )
         page = blank_verso(random, page) if given.blank else page
         session.add(_labelled(page, dataset, number))
         session.commit()
         yield number + 1
 
 
-def _labelled(page: SyntheticPage, dataset: Dataset, number: int) -> LabelledPage:
+def fill_diagrams(
+    session: Session, dataset: Dataset, count: int, given: Materials
+) -> Iterator[int]:
+    """Adds diagrams until the set has `count`. Yields the number reached."""
+    own = LabelledDiagram.dataset_id == dataset.id
+    for number in range(session.execute(select(func.count()).where(own)).scalar_one(), count):
+        random = Random(f"{dataset.name} diagram {number}")
+        image, symbols = synthesise_diagram(random, given.fonts, given.phrases)
+        content = {"symbols": symbols_column(symbols), "image": encode(image, quality=90)}
+        session.add(LabelledDiagram(**_placement(dataset, number), name=str(number), **content))
+        session.commit()
+        yield number + 1
+
+
+def _placement(dataset: Dataset, number: int) -> dict[str, object]:
     split = "val" if number % 100 == 99 else "train"
-    common = {"dataset_id": dataset.id, "document": dataset.name, "split": split}
+    return {"dataset_id": dataset.id, "document": dataset.name, "split": split}
+
+
+def _labelled(page: SyntheticPage, dataset: Dataset, number: int) -> LabelledPage:
+    common = _placement(dataset, number)
     stored = LabelledPage(
         **common,
         name=str(number),

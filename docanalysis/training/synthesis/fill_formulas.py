@@ -45,7 +45,7 @@ def fill_formulas(
         for split in ("train", "val")
     }
     bank = (
-        InkBank(_aligned_inks(session, ink), list(map(without_fonts, known["train"])))
+        InkBank(aligned_inks(session, ink), list(map(without_fonts, known["train"])))
         if ink
         else None
     )
@@ -68,7 +68,7 @@ def fill_formulas(
         yield (reached := reached + len(rows))
 
 
-def _aligned_inks(session: Session, datasets: Sequence[str]) -> list[tuple[str, Written]]:
+def aligned_inks(session: Session, datasets: Sequence[str]) -> list[tuple[str, Written]]:
     query = select(LabelledFormula).join(Dataset).where(Dataset.name.in_(datasets))
     query = query.where(LabelledFormula.split == "train").order_by(LabelledFormula.id)
     inks = []

@@ -33,12 +33,12 @@ class Shelf:
 
     @cached_property
     def displayed(self) -> list[SetFormula]:
-        return list(self._typeset("display", 70))
+        return [*self._typeset("display", 80), *self._typeset("worded", 12)]
 
     def _typeset(self, kind: str, count: int) -> Iterator[SetFormula]:
         random = Random(f"{kind} {self._number}")
         rows = [invent_formula(random, kind) for _ in range(count)]
-        return typeset(Random(self._number), rows, MASTER_HEIGHT, display=kind == "display")
+        return typeset(Random(self._number), rows, MASTER_HEIGHT, display=kind != "inline")
 
 
 _shelf = cache(Shelf)

@@ -11,8 +11,11 @@ import numpy as np
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.text.strips import Track, cut_strip
+from docanalysis.training.synthesis.flow_labels import ANSWERS, ENDS, step_label
 from docanalysis.training.synthesis.formula_stock import random_shelf, with_formulas
+from docanalysis.training.synthesis.ink_face import InkFace
 from docanalysis.training.synthesis.phrases import Phrases, list_mark
+from docanalysis.training.synthesis.recombination import InkBank
 from docanalysis.training.synthesis.typefaces import MASTER_HEIGHT, Catalogue, Family
 from docanalysis.training.synthesis.typesetting import (
     BASELINE,
@@ -46,6 +49,28 @@ def synthesise_line(
     return _scanned_line(random, family, pen, _stream(random, phrases))
 
 
+def handwritten_line(
+    random: Random, fonts: Catalogue, phrases: Phrases, bank: InkBank
+) -> tuple[Grey, str]:
+    """A label, in a handwriting font or in real pen strokes."""
+    pen = random_pen(random, fonts, family := fonts.family(random, hand=1))
+    if random.random() < 0.6:
+        face = InkFace(random, bank, pen.face)
+        pen = replace(pen, face=face, accent_face=face, figure_face=face)
+    pen = replace(
+        pen,
+        small_capitals=False,
+        wobble=random.uniform(0.01, 0.07),
+        stretch=random.lognormvariate(0, 0.17),
+        word_space=random.uniform(1, 2.2),
+    )
+    case = random.choice([str.lower, str.capitalize, str.upper])
+    short = random.random() < 0.08
+    label = case(random.choice(ANSWERS + ENDS)) if short else step_label(random, phrases)
+    words = [word for text in label.split()[:4] if (word := set_word(random, pen, text)).text]
+    return _scanned_words(random, family, pen, words)
+
+
 def _scanned_line(
     random: Random, family: Family, pen: Pen, stream: Iterator[str]
 ) -> tuple[Grey, str]:
@@ -53,12 +78,18 @@ def _scanned_line(
     if random.random() < 0.015:  # A lone figure, as in a table or at the foot of a page.
         figure = set_word(random, pen, random.choice("000111" + string.digits))
         words = [figure] if figure.text else words
+    return _scanned_words(random, family, pen, words)
+
+
+def _scanned_words(
+    random: Random, family: Family, pen: Pen, words: list[SetWord]
+) -> tuple[Grey, str]:
     space = space_width(pen) * (random.uniform(1, 3) if random.random() < 0.15 else 1)
     line = draw_words(random, pen, words, space, _H)
     ink = np.zeros((ROWS, line.shape[1] + 2 * _MARGIN), np.uint8)
     ink[:, _MARGIN:-_MARGIN] = line
-    if family.genre == "script" or random.random() < 0.2:
-        ink = _distorted(random, ink, 2 if family.genre == "script" else 1)
+    if (shake := {"script": 2, "hand": 2.5}.get(family.genre)) or random.random() < 0.2:
+        ink = _distorted(random, ink, shake or 1)
         line = ink[:, _MARGIN:-_MARGIN].copy()
     text, peak = text_of(words), float(line.max()) / 255
     if random.random() < 0.006:  # So that a false candidate reads as nothing.
@@ -66,6 +97,8 @@ def _scanned_line(
     _add_surroundings(random, ink, line)
     coverage = ink.astype(np.float32) / 255
     scanner = random_scanner(random, finest=_H)
+    if family.genre == "hand":  # Writing is larger than print, and its strokes are thinner.
+        scanner = replace(scanner, text_height=random.uniform(11, _H), damage=scanner.damage / 2)
     if random.random() < 0.04:
         tint = screen(random, ink.shape, random.uniform(0.03, 0.3), random.uniform(3, 6))
         coverage = np.maximum(coverage, tint * random.uniform(0.5, 1))

@@ -22,6 +22,11 @@ _RULES = {
         ;; <call> = \begin{cases} <simple> & <condition> \\ <term> & <condition> \end{cases}
         ;; <substance> + <substance> <yields> <substance> + <substance>
         ;; \mathrm{<word>} = \frac{\mathrm{<word>}}{\mathrm{<word>}} <op> <number>""",
+    "worded": r"""<words> = \frac{<words>}{<words>} ;; <words> = <words> <op> <words>
+        ;; <words> = \frac{<words> <op> <words>}{<words>} \times <number>
+        ;; <substance> + <substance> <yields> <substance> + <substance>
+        ;; \frac{<number> \mathrm{<unit>}}{<words>} \times \frac{<number>}{<words>} = <term>""",
+    "words": r"\mathrm{<word>} ;; \mathrm{<word>} \mathrm{<word>} ;; <word> ;; <word> <word>",
     "lines": r"""<rel> <sum> <stop> ;; <statement> <stop> ;; <op> <sum> <stop>
         ;; <rel> <sum> \\ <lines> ;; <statement> \\ <lines>""",
     "statement": "<factor> <rel> <sum> ;; <call> <rel> <sum> ;; <sum> <rel> <sum> ;; <sum> = 0",
@@ -98,7 +103,7 @@ _CHOICES = {name: [part.split() for part in rule.split(";;")] for name, rule in 
 
 
 def invent_formula(random: Random, kind: str) -> Row:
-    """`kind` is `inline` or `display`."""
+    """`kind` is `inline`, `display` or `worded`."""
     while True:
         try:
             return parse_latex(_expand(random, kind, 0))

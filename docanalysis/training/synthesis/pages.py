@@ -13,8 +13,10 @@ from docanalysis.graph.geometry import bounds, corners
 from docanalysis.text.strips import Track
 from docanalysis.training.synthesis import pictures
 from docanalysis.training.synthesis.blocks import Block, Blocks
+from docanalysis.training.synthesis.floats import Floats
 from docanalysis.training.synthesis.formula_stock import random_shelf
 from docanalysis.training.synthesis.phrases import Phrases, fill
+from docanalysis.training.synthesis.scripts import foreign_words
 from docanalysis.training.synthesis.sheet import Box, SetRegion, Sheet, Style
 from docanalysis.training.synthesis.typefaces import Catalogue
 from docanalysis.training.synthesis.typesetting import random_pen
@@ -30,11 +32,15 @@ class SyntheticPage:
 
 
 def synthesise_page(
-    random: Random, fonts: Catalogue, phrases: Phrases, maths_share: float
+    random: Random, fonts: Catalogue, phrases: Phrases, maths_share: float, foreign_share: float = 0
 ) -> SyntheticPage:
-    page_class = random.choices(["print", "typescript", "form"], [55, 13, 32])[0]
+    page_class = random.choices(["print", "typescript", "form"], [76, 8, 16])[0]
     typed = page_class == "typescript" or (page_class == "form" and random.random() < 0.25)
     family = fonts.family(random, **({"typewriter": 1} if typed else {"serif": 6, "sans": 4}))
+    if foreign_share and random.random() < foreign_share:
+        family = fonts.family(random, foreign=1)
+        words = foreign_words(random, family.face(random))
+        phrases = phrases.with_prose(words) if words else phrases
     height = random.uniform(13, 19)
     body = Style(
         random_pen(
@@ -46,7 +52,7 @@ def synthesise_page(
         ),
         "justified" if not typed and random.random() < 0.6 else "left",
     )
-    process = random.choices(["digital", "bilevel", "grey"], [20, 50, 30])[0]
+    process = random.choices(["digital", "bilevel", "grey"], [40, 35, 25])[0]
     # The text map sees pages at about this text height, so finer scans would teach it nothing.
     scanner = Scanner(process, random.triangular(6, 14, 8.5), random.random() * 0.85)
     sheet = Sheet(
@@ -86,20 +92,25 @@ def blank_verso(random: Random, recto: SyntheticPage) -> SyntheticPage:
 def _lay_out(blocks: Blocks, page_class: str) -> None:
     random, sheet, size = blocks.random, blocks.sheet, blocks.body.height
     rows, columns = sheet.ink.shape
-    x0, x1 = columns * random.uniform(0.045, 0.13), columns * random.uniform(0.87, 0.955)
+    x0, x1 = columns * random.uniform(0.045, 0.17), columns * random.uniform(0.83, 0.955)
     top, bottom = rows * random.uniform(0.07, 0.12), rows * random.uniform(0.87, 0.92)
     _running_line(blocks, "header", x0, x1, top - random.uniform(1, 2.2) * size)
-    if random.random() < 0.35:
-        top = blocks.heading((x0, top, x1, bottom), largest=6)
+    foot = bottom + random.uniform(2, 3.5) * size
+    if page_class == "print" and random.random() < 0.25:
+        notes = bottom - size * random.uniform(3, 14)
+        blocks.footnotes((x0, notes, x1, bottom))
+        bottom = notes - 0.5 * size
+    if random.random() < 0.25:
+        top = blocks.heading((x0, top, x1, bottom), largest=5)
     choices = _block_weights(blocks, page_class)
     full = bottom if random.random() < 0.85 else random.uniform(top, bottom)
     while top < full - 3 * size:
         most = max(1, min(5, int((x1 - x0) / (15 * size))))
         count = min(
             most,
-            random.choices([1, 2, 3, 5], [5, 4, 2, 1] if page_class == "print" else [20, 3, 0, 0])[
-                0
-            ],
+            random.choices(
+                [1, 2, 3, 5], [9, 6, 2, 0.7] if page_class == "print" else [20, 3, 0, 0]
+            )[0],
         )
         end = full if random.random() < 0.5 else min(full, top + random.uniform(0.15, 0.6) * rows)
         gutter, ruled = size * random.triangular(1.2, 5, 1.8), random.random() < 0.15
@@ -110,34 +121,35 @@ def _lay_out(blocks: Blocks, page_class: str) -> None:
             if ruled and left > x0:
                 sheet.rule(left - gutter / 2, top, left - gutter / 2, end, 1)
         top = end + 1.5 * blocks.body.pitch
-    _running_line(blocks, "footer", x0, x1, bottom + random.uniform(2, 3.5) * size)
-    if random.random() < 0.3:
-        sheet.begin("note")
+    _running_line(blocks, "footer", x0, x1, foot)
+    if random.random() < 0.2:
+        sheet.begin("header")
         text = random.choice([fill(random, "999999999"), blocks.words(6)])
         x, y = random.choice([x0 - 2.2 * size, x1 + 2.2 * size]), random.uniform(0.1, 0.6) * rows
         sheet.turned_line(text, blocks.style(random.uniform(0.8, 1.6)), x, y, y + 0.3 * rows)
 
 
 def _block_weights(blocks: Blocks, page_class: str) -> dict[Block, float]:
-    common = {blocks.heading: 2, blocks.items: 1, blocks.flourish: 0.7, blocks.contents: 0.4}
+    common = {blocks.heading: 2.5, blocks.items: 1.2, blocks.flourish: 0.3, blocks.contents: 0.2}
+    floats = Floats(blocks)
     if page_class == "form":
         own = {
             blocks.fields: 8,
-            blocks.table: 2,
+            floats.table: 2,
             blocks.address: 1.5,
             blocks.paragraph: 1.5,
             blocks.panel: 0.5,
         }
     elif page_class == "typescript":
-        own = {blocks.paragraph: 10, blocks.address: 2, blocks.table: 0.5}
+        own = {blocks.paragraph: 10, blocks.address: 2, floats.table: 1.2}
     else:
         own = {
             blocks.paragraph: 10,
-            blocks.figure: 2.2,
-            blocks.table: 1.3,
-            blocks.note: 0.7,
-            blocks.panel: 0.8,
-            blocks.formula: 9 if blocks.shelf else 0,
+            floats.figure: 2.8,
+            floats.diagram: 1.3,
+            floats.table: 2,
+            blocks.panel: 0.5,
+            blocks.formula: 16 if blocks.shelf else 0,
         }
     return {**common, **own}
 

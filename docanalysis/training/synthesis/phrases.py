@@ -1,5 +1,6 @@
 """What synthetic lines say: prose, loose words, and the numbers and labels of forms and tables."""
 
+import copy
 import gzip
 import lzma
 import string
@@ -81,6 +82,12 @@ class Phrases:
         lists = [[word for word in read_words(path) if "'" not in word] for path in word_lists]
         self._lists = [words for words in lists if words] or [self._office]
         self._names = [word for word in self._lists[0] if word.istitle()] or ["Smith"]
+
+    def with_prose(self, words: list[str]) -> "Phrases":
+        """The same labels and numbers, but other prose."""
+        other = copy.copy(self)
+        other._prose, other._prose_weights = [words], [1]
+        return other
 
     def prose(self, random: Random) -> Iterator[str]:
         words = random.choices(self._prose, self._prose_weights)[0]

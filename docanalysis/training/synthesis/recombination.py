@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from random import Random
 
 import numpy as np
@@ -44,17 +44,24 @@ class InkBank:
                 self._own_symbols[writer, token].append(atom.place)
         self._known = {*self._symbols, *(t for t, s in _SAME_STROKES.items() if s in self._symbols)}
 
+    def __contains__(self, token: str) -> bool:
+        return token in self._known
+
+    def writer(self, random: Random) -> str:
+        return random.choice(self._inks)[0]
+
+    def symbol(self, random: Random, writer: str, token: str) -> list[Array]:
+        """The writer's own, as far as those go."""
+        token = _SAME_STROKES.get(token, token)
+        own = self._own_symbols.get((writer, token), [])
+        return random.choice(
+            own if random.random() < len(own) / (len(own) + 6) else self._symbols[token]
+        )
+
     def ink(self, random: Random) -> tuple[Row, list[Array]]:
         """Each atom's `place` holds indices into the strokes."""
         writer, real = random.choice(self._inks)
-
-        def sample(token: str) -> list[Array]:
-            token = _SAME_STROKES.get(token, token)
-            own = self._own_symbols.get((writer, token), [])
-            return random.choice(
-                own if random.random() < len(own) / (len(own) + 6) else self._symbols[token]
-            )
-
+        sample = partial(self.symbol, random, writer)
         if random.random() < 0.6:
             # One writer forms a letter in one way.
             written = Hand(random, cache(sample) if random.random() < 0.3 else sample).write(

@@ -107,9 +107,11 @@ class Sheet:
         x0, top, x1, bottom = box
         count = max(0, min(most_lines, int((bottom - top) / style.pitch)))
         hyphenate = style.alignment == "justified"
-        rows = self._break_lines(iter(words), style, x1 - x0, indent, hyphenate=hyphenate)
-        for number, row in enumerate(islice(rows, count), 1):
-            if last := number == most_lines:
+        broken = self._break_lines(iter(words), style, x1 - x0, indent, hyphenate=hyphenate)
+        rows = list(islice(broken, count + 1)) if count else []
+        for number, row in enumerate(rows[:count], 1):
+            last = number in (most_lines, len(rows))
+            if last and number < len(rows):
                 row = row[: self.random.randint(1, len(row))]
             left = x0 + (indent if number == 1 else 0)
             self._place(row, style, left, x1, top + 1.15 * style.height, last=last)

@@ -55,6 +55,12 @@ _FAMILIES = {
     "script": """DkgHandwriting 2, Breip 2, Rufscript 2, Dancing Script 2, Kristi 1, Steve 1,
         Delphine 1, Z003 2, Comic Neue 2, Purisa 3, Klee One 1, Yusei Magic 1, QTTechtone 2,
         QTHandwriting 2, QTCasual 1, QTFlorencia 1, Kaushan Script 1, QTSlogantype 1""",
+    "hand": """DkgHandwriting 4, Breip 4, Rufscript 4, Dancing Script 2, Kristi 2, Steve 3,
+        Delphine 3, Comic Neue 1, Purisa 4, Klee One 1, Yusei Magic 1, QTTechtone 1, QTCasual 1,
+        QTHandwriting 3, QTFlorencia 1, Because We Build 2, Because We Connect 2, femkeklaver 2,
+        Because We Create 2, Because We Learn 2, Because We Mentor 2, Because We Organize 2,
+        Ecolier_court 3, SetoFont 3, kiloji - P 3, YOzSP 3, YOzC 1, Tomson Talks 1""",
+    "foreign": "FreeSerif 8, DejaVu Sans 4, Liberation Serif 2, Liberation Sans 1, Klee One 2",
 }
 _UNREADABLE_STYLE = re.compile("Hairline|Thin|Extra ?Light|Initials|Outline|Inverted")
 _BOLD_STYLE = re.compile("bold|black|heavy|demi", re.IGNORECASE)
@@ -93,12 +99,16 @@ class Typeface:
         size = 200 * MASTER_HEIGHT / ((capital + lower / 0.68) / 2)
         return probe.font_variant(size=size), probe.font_variant(size=0.74 * size)
 
+    def has(self, character: str) -> bool:
+        return ord(character) in self._codes
+
     def glyph(self, character: str, *, small: bool = False) -> Glyph | None:
         """None where the font lacks the character."""
         key = character, small
         if key not in self._glyphs:
-            known = ord(character) in self._codes
-            self._glyphs[key] = _draw(self._fonts[small], character) if known else None
+            self._glyphs[key] = (
+                _draw(self._fonts[small], character) if self.has(character) else None
+            )
         return self._glyphs[key]
 
 

@@ -56,7 +56,9 @@ def random_pen(
     random: Random, fonts: Catalogue, family: Family, *, bold: bool = False, italic: bool = False
 ) -> Pen:
     typed = family.genre == "typewriter"
-    worn = random.random() < {"typewriter": 0.6, "serif": 0.25, "script": 1}.get(family.genre, 0.05)
+    worn = random.random() < {"typewriter": 0.6, "serif": 0.25, "script": 1, "hand": 1}.get(
+        family.genre, 0.05
+    )
     tracking = random.gauss(0, 0.025) if random.random() < 0.93 else random.uniform(0.05, 0.3)
     face = family.face(random, bold=bold, italic=italic)
     lender = fonts.family(random, script=2, typewriter=2, sans=1, serif=2)

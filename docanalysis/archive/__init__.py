@@ -1,0 +1,1 @@
+"""Whole archives: batches that resume, their state in SQL, and search."""

@@ -1,0 +1,107 @@
+"""Full-text search: FTS5 in SQLite, and a `tsvector` in PostgreSQL."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import (
+    Connection,
+    Select,
+    bindparam,
+    column,
+    delete,
+    literal_column,
+    select,
+    table,
+    text,
+)
+
+from docanalysis.archive.terms import halves, searchable, terms
+from docanalysis.graph import Box, Page
+from docanalysis.store.archive_tables import Graph, InputFile, Reading
+
+_WORDS = table("page_words", column("rowid"), column("words"))
+#: Words on either side of a hit.
+_CONTEXT = 6
+_MOST_TERMS = 64
+#: A `tsvector` keeps no later places than this, nor more for one term.
+_LAST_PLACE, _MOST_PLACES = 16_383, 255
+
+
+@dataclass(frozen=True)
+class Hit:
+    file: str
+    page: int
+    box: Box
+    snippet: str
+
+
+def index(connection: Connection, reading_id: int, page_terms: str) -> None:
+    unindex(connection, [reading_id])
+    statement = "INSERT INTO page_words (rowid, words) VALUES (:id, {})"
+    if connection.dialect.name == "sqlite":
+        connection.execute(
+            text(statement.format(":words")), {"id": reading_id, "words": page_terms}
+        )
+        return
+    # Written out, since PostgreSQL's own parser would part the terms again in its own way.
+    places = defaultdict(list)
+    for place, term in enumerate(page_terms.split(), 1):
+        places[term].append(str(min(place, _LAST_PLACE)))
+    vector = " ".join(f"'{term}':{','.join(own[:_MOST_PLACES])}" for term, own in places.items())
+    connection.execute(
+        text(statement.format("CAST(:words AS tsvector)")), {"id": reading_id, "words": vector}
+    )
+
+
+def unindex(connection: Connection, reading_ids: Sequence[int] | Select[Any]) -> None:
+    connection.execute(delete(_WORDS).where(_WORDS.c.rowid.in_(reading_ids)))
+
+
+def search(connection: Connection, query: str, limit: int) -> list[Hit]:
+    """The pages that have every word and quoted phrase of the query, in the archive's order."""
+    parts = query.split('"')
+    pieces = [
+        piece for n, part in enumerate(parts) for piece in ([part] if n % 2 else part.split())
+    ]
+    phrases = [own[:_MOST_TERMS] for piece in pieces if (own := terms(piece))][:_MOST_TERMS]
+    if not phrases:
+        return []
+    # A term has only letters and digits, so nothing in it means anything to either syntax.
+    if connection.dialect.name == "sqlite":
+        wanted = " ".join(f'"{" ".join(phrase)}"' for phrase in phrases)
+        matches = literal_column("page_words").op("MATCH")(bindparam("wanted", wanted))
+    else:
+        wanted = " & ".join(" <-> ".join(f"'{term}'" for term in phrase) for phrase in phrases)
+        matches = text("words @@ CAST(:wanted AS tsquery)").bindparams(wanted=wanted)  # type: ignore[assignment]
+    found = select(_WORDS.c.rowid).where(matches).order_by(_WORDS.c.rowid).limit(limit)
+    rows = connection.execute(
+        select(InputFile.name, Graph.graph)
+        .join_from(Reading, Graph)
+        .join(InputFile, InputFile.scan_id == Reading.scan_id)
+        .where(Reading.id.in_(list(connection.scalars(found))))
+        .order_by(Reading.id, InputFile.id)
+    )
+    hits = (
+        hit for name, graph in rows for hit in _hits(name, Page.model_validate_json(graph), phrases)
+    )
+    return list(islice(hits, limit))
+
+
+def _hits(name: str, page: Page, phrases: list[list[str]]) -> Iterator[Hit]:
+    """The first place where the first phrase stands."""
+    words = [*searchable(page), *halves(page)]
+    placed = [(term, number) for number, (_, word) in enumerate(words) for term in terms(word)]
+    found, phrase = [term for term, _ in placed], phrases[0]
+    for start in range(len(found)):
+        if found[start : start + len(phrase)] == phrase:
+            first, last = placed[start][1], placed[start + len(phrase) - 1][1]
+            x0s, y0s, x1s, y1s = zip(
+                *(node.box for node, _ in words[first : last + 1]), strict=True
+            )
+            around = words[max(first - _CONTEXT, 0) : last + 1 + _CONTEXT]
+            snippet = " ".join(word for _, word in around)
+            yield Hit(name, page.number, (min(x0s), min(y0s), max(x1s), max(y1s)), snippet)
+            return

@@ -1,0 +1,79 @@
+"""The evidence on what kind a region of text is."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from docanalysis.bayes.hierarchy import Instances
+from docanalysis.detection.layout_map import KINDS, line_opinions, opinions
+from docanalysis.detection.text_map import TextMap
+from docanalysis.text.reader import LineReading
+
+_NUMBER = r"\.? ?(?:[A-Z]?[.-]?\d|[IVX]+\b)"
+TABLE_CAPTION = re.compile(rf"(?i:Tab(?:le|elle|leau|la|ella|ela)?|Cuadro|Quadro){_NUMBER}")
+_FIGURE_WORDS = (
+    "Fig(?:ure|ura)?|Abb(?:ildung)?|Chart|Graph|Diagram|Plate|Exhibit|Scheme|Map|Gráfico"
+)
+PAGE_NUMBER = re.compile(r"\W*(?:(?i:page|p\.|seite) ?)?(?:\d{1,4}|[ivxlc]{1,6})\W*$")
+LIST_MARK = re.compile(
+    r"(?:[•*☐☑–—-]|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4})\)|\[\d+\]|(?:\d{1,2}|[a-z])\.) "
+)
+#: A region's `opening` is the number of the first of these that it starts with.
+_OPENINGS = (
+    re.compile(rf"{TABLE_CAPTION.pattern}|(?i:{_FIGURE_WORDS}){_NUMBER}"),
+    PAGE_NUMBER,
+    LIST_MARK,
+    re.compile(r"\d+(?:\.\d+)*\.? ?[^\W\d]|[A-Z]\. |[IVX]+\. "),
+    re.compile("[a-zà-ÿ]"),
+    re.compile(""),
+)
+#: The map's kinds that are text; and the first of those that a caption stands by.
+_TEXTS, _FLOATS = slice(1, KINDS.index("formula")), slice(KINDS.index("table"), None)
+
+
+def block_evidence(
+    blocks: Sequence[Sequence[LineReading]], readings: Sequence[LineReading], layout: TextMap
+) -> Instances:
+    """Each block is lines from the top. `readings` are all those of the page."""
+    trust = np.array([reading.clarity for reading in readings]) + 1e-6
+    measures = np.array([(reading.track.text_height, reading.weight) for reading in readings])
+    height, weight = np.quantile(measures, 0.5, axis=0, weights=trust, method="inverted_cdf")
+    ys = [
+        reading.track.baseline[0, 1]
+        for reading, own in zip(readings, trust, strict=True)
+        if own > 0.5
+    ]
+    top, bottom = min(ys, default=0), max(ys, default=0)
+    lines = [line for block in blocks for line in block]
+    starts = np.cumsum([0, *map(len, blocks[:-1])])
+    ends = np.array([(line.track.baseline[0], line.track.baseline[-1]) for line in lines])
+    lengths = np.array([line.track.length for line in lines])[:, None]
+    own = [(line.track.text_height / height, line.weight / (weight + 1e-6)) for line in lines]
+    means = np.add.reduceat(np.hstack([own, line_opinions(layout, ends, height)]) * lengths, starts)
+    means /= np.add.reduceat(lengths, starts)
+    chances = means[:, 2:][:, _TEXTS] + 1e-6
+    ranks = np.argsort(-chances, axis=1)
+    low, high = np.minimum.reduceat(ends.min(1), starts), np.maximum.reduceat(ends.max(1), starts)
+    # Above and below its middle, and to either side.
+    middle, steps = (low + high) / 2, height * np.array([2, 3.5, 5])[:, None, None]
+    around = [
+        np.where(axis, edge + sign * steps, middle)
+        for axis in np.eye(2, dtype=bool)
+        for edge, sign in ((low, -1), (high, 1))
+    ]
+    texts = [" ".join(line.text for line in block) for block in blocks]
+    values = {
+        "likeliest": ranks[:, 0],
+        "certainty": chances.max(1) / chances.sum(1),
+        "second": ranks[:, 1],
+        "relative_height": means[:, 0],
+        "relative_weight": means[:, 1],
+        "opening": [next(n for n, mark in enumerate(_OPENINGS) if mark.match(t)) for t in texts],
+        "word_count": [text.count(" ") + 1 for text in texts],
+        "stop": [text.endswith((".", ",", ";", ":")) for text in texts],
+        "from_top": (high[:, 1] - top) / height,
+        "from_bottom": (bottom - low[:, 1]) / height,
+        "beside_area": opinions(layout, np.vstack(around))[..., _FLOATS].sum(2).max(0),
+    }
+    return Instances(len(blocks), {name: np.array(own, float) for name, own in values.items()})

@@ -1,0 +1,1 @@
+"""Diagrams: from pen strokes or an image, through InstGNN, to shapes, arrows and labels."""

@@ -1,0 +1,150 @@
+"""Turns what was read into a page's nodes and edges, in the input's pixels."""
+
+from collections.abc import Sequence
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from docanalysis.arrays import Array
+from docanalysis.detection.regions import FoundRegion
+from docanalysis.graph import Cell, Edge, InlineFormula, Line, Node, Page, Region, Symbol, Word
+from docanalysis.layout.parts import ReadSymbol
+from docanalysis.pages.views import View
+from docanalysis.text.reader import LineReading
+from docanalysis.text.strips import ABOVE_BASELINE, ASCENT, DESCENT
+
+#: A node whose top edge climbs more than this many text heights gets a polygon.
+_TILTED = 0.25
+OUTSIDE_FLOW = "header", "footer", "page_number"
+
+
+class PageBuilder:
+    def __init__(self, number: int, view: View) -> None:
+        self.nodes: list[Node] = []
+        self.edges: list[Edge] = []
+        self._number, self._view = number, view
+        self._ids = {letter: map(f"p{number}-{letter}{{}}".format, count(1)) for letter in "rcslwf"}
+
+    def page(self, skew: float = 0) -> Page:
+        """`skew` is in degrees."""
+        sure = [node.confidence for node in self.nodes if isinstance(node, Word | InlineFormula)]
+        return Page.model_construct(
+            number=self._number,
+            width=self._view.input_size[0],
+            height=self._view.input_size[1],
+            dpi=self._view.dpi,
+            rotation=self._view.rotation,
+            skew=round(skew, 2) + 0.0,
+            confidence=round(sum(sure) / len(sure), 4) if sure else None,
+            nodes=self.nodes,
+            edges=self.edges,
+        )
+
+    def add_region(self, found: FoundRegion, corners: Array) -> Region:
+        tilted = abs(corners[1, 1] - corners[0, 1]) > _TILTED * found.text_height
+        region = Region(
+            id=next(self._ids["r"]),
+            kind=found.kind,  # type: ignore[arg-type]
+            **self._places(corners[None], tilted=tilted)[0],
+            probability=round(found.probability, 4),
+            outside_flow=found.kind in OUTSIDE_FLOW,
+            evidence=found.evidence,
+        )
+        first = len(self.nodes)
+        self.nodes.append(region)
+        for read in found.cells:
+            spans = {
+                name: getattr(read, name) for name in ("row", "column", "row_span", "column_span")
+            }
+            place = self._places(read.corners[None], tilted=tilted)[0]
+            self._add(region, cell := Cell(id=next(self._ids["c"]), **place, **spans))
+            for line in read.lines:
+                self._add_line(cell, line)
+        self._add_symbols(region, found.symbols)
+        lines = [self._add_line(region, line) for line in found.lines]
+        if found.maths:
+            region.latex, region.doubtful = found.maths.latex, found.maths.doubtful
+            region.confidence = round(found.maths.confidence, 4)
+            region.number = " ".join(line.text for line in lines) or None
+        else:
+            boxes = np.array([n.box for n in self.nodes[first:] if not isinstance(n, Word)])
+            region.box = (*boxes[:, :2].min(0).tolist(), *boxes[:, 2:].max(0).tolist())
+        return region
+
+    def _add_symbols(self, region: Region, symbols: Sequence[ReadSymbol]) -> None:
+        ids = {}
+        for index in sorted(
+            range(len(symbols)), key=lambda n: symbols[n].points.mean(0)[::-1].tolist()
+        ):
+            read = symbols[index]
+            if read.role == "text" and not (read.lines or read.trace_ids):
+                continue
+            symbol = Symbol(
+                id=next(self._ids["s"]),
+                **self._places(read.points[None], tilted=False)[0],
+                class_=read.name,
+                role=read.role,
+                probability=round(read.probability, 4),
+                strokes=read.trace_ids,
+            )
+            self._add(region, symbol)
+            ids[index] = symbol.id
+            for line in read.lines:
+                self._add_line(symbol, line)
+        for index, own in ids.items():
+            if (owner := symbols[index].owner) is not None:
+                self.edges.append(Edge(source=own, target=ids[owner], kind="label_of"))
+            self.edges += [
+                Edge(
+                    source=ids[flow.source],
+                    target=ids[flow.target],
+                    kind="flows_to",
+                    arrow=own,
+                    route=self._view.input_pixels(flow.route).tolist(),
+                    probability=round(flow.probability, 4),
+                )
+                for flow in symbols[index].flows
+            ]
+
+    def _add_line(self, owner: Node, reading: LineReading) -> Line:
+        track = reading.track
+        reach = np.array([-ASCENT, -ASCENT, DESCENT, DESCENT]) + ABOVE_BASELINE
+        columns = np.array([(w.left, w.right, w.right, w.left) for w in reading.words])
+        corners = track.locate(columns, reach * track.text_height / track.strip_pixel)
+        tilted = np.ptp(track.baseline[:, 1]) > _TILTED * track.text_height
+        outline = np.vstack([corners[0, 0], corners[:, 1], corners[::-1, 2], corners[0, 3]])
+        baseline = (
+            np.vstack([corners[0, 3], corners[:, 2]]) - DESCENT * track.text_height * track.downward
+        )
+        line = Line(
+            id=next(self._ids["l"]),
+            **self._places(outline[None], tilted=tilted)[0],
+            text="" if reading.unread else reading.text,
+            baseline=self._view.input_pixels(baseline if tilted else baseline[[0, -1]]).tolist(),
+            confidence=0 if reading.unread else round(reading.confidence, 4),
+            unread=reading.unread,
+        )
+        self._add(owner, line)
+        places = [] if reading.unread else self._places(corners, tilted=tilted)
+        for word, place in zip(reading.words, places, strict=False):
+            place["confidence"] = round(word.confidence, 4)
+            if word.maths:
+                place |= {"latex": word.maths.latex, "doubtful": word.maths.doubtful}
+                self._add(line, InlineFormula(id=next(self._ids["f"]), **place))
+            else:
+                self._add(line, Word(id=next(self._ids["w"]), **place, text=word.text))
+        return line
+
+    def _add(self, owner: Node, node: Node) -> None:
+        self.nodes.append(node)
+        self.edges.append(Edge(source=owner.id, target=node.id, kind="contains"))
+
+    def _places(self, outlines: Array, *, tilted: bool) -> list[dict[str, Any]]:
+        """A box and perhaps a polygon for each of (outlines, points, 2)."""
+        points = self._view.input_pixels(outlines)
+        boxes = np.hstack([points.min(1), points.max(1)]).tolist()
+        return [
+            {"box": box, "polygon": polygon.tolist() if tilted else None}
+            for box, polygon in zip(boxes, points, strict=True)
+        ]

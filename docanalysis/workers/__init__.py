@@ -1,0 +1,1 @@
+"""Spreading pages over processes and machines, so that one bad page fails alone."""

@@ -1,0 +1,62 @@
+"""What a worker does with a file. It keeps its models, and the last file open."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from uuid import uuid4
+
+import cv2
+
+from docanalysis.graph import Page
+from docanalysis.pages.sources import Source, open_source
+from docanalysis.pipeline import Analyzer
+from docanalysis.text.lexicon import Lexicon
+
+
+@dataclass(frozen=True)
+class Settings:
+    models: Path | None = None
+    #: The arguments of `Lexicon.from_file`.
+    lexicon: tuple[Path, int, bool] | None = None
+    explain: bool = False
+    password: str | None = field(default=None, repr=False)
+    #: A cluster's workers outlive a run, and must not keep its models or files for the next.
+    run: str = field(default_factory=lambda: uuid4().hex)
+
+
+@lru_cache(1)
+def analyzer(settings: Settings) -> Analyzer:
+    cv2.setNumThreads(1)
+    words = None
+    if settings.lexicon:
+        path, distance, strict = settings.lexicon
+        words = Lexicon.from_file(path, distance, strict=strict)
+    return Analyzer(settings.models, words, explain=settings.explain)
+
+
+class _LastSource:
+    def __init__(self) -> None:
+        self._stack = ExitStack()
+        self._key: tuple[Settings, Path] | None = None
+
+    def __call__(self, settings: Settings, path: Path) -> Source:
+        if self._key != (settings, path):
+            self._stack.close()
+            self._key = None
+            self._source = self._stack.enter_context(open_source(path, settings.password))
+            self._key = settings, path
+        return self._source
+
+
+_source = _LastSource()
+
+
+def inspect(settings: Settings, path: Path) -> tuple[str, int]:
+    """The file's checksum, and how many pages it has."""
+    source = _source(settings, path)
+    return source.sha256(), source.page_count
+
+
+def read_page(settings: Settings, path: Path, index: int) -> Page:
+    return analyzer(settings).page(_source(settings, path), index)
