@@ -23,6 +23,8 @@ class Level:
     classes: tuple[str, ...]
     modules: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     owner: str | None = None
+    #: Whether to learn a power for each module. Only for a level that has no owner and owns none.
+    tempered: bool = False
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ def _log_posteriors(network: Network, evidence: Evidence, withheld: str = "") ->
         below[level.name] = np.zeros((evidence[level.name].count, len(level.classes)))
         for module in level.modules:
             if (name := f"{level.name}.{module}") != withheld:
-                below[level.name] += _log_likelihood(network.modules[name], evidence[level.name])
+                below[level.name] += log_likelihood(network.modules[name], evidence[level.name])
 
     sent_up: dict[str, Array] = {}
     for level in reversed(levels):
@@ -66,8 +66,9 @@ def _owners(instances: Instances) -> Array:
     return instances.owners
 
 
-def _log_likelihood(module: LearnedModule, instances: Instances) -> Array:
+def log_likelihood(module: LearnedModule, instances: Instances) -> Array:
+    """(instances, classes)."""
     edges = module.structure.edges
     bins = tuple(np.searchsorted(edges[name], instances.values[name], "right") for name in edges)
     missing = np.isnan([instances.values[name] for name in edges]).any(0)
-    return np.where(np.expand_dims(missing, 1), 0, module.log_probabilities[bins])
+    return np.where(np.expand_dims(missing, 1), 0, module.power * module.log_probabilities[bins])

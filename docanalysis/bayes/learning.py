@@ -1,6 +1,7 @@
 """Learns each module from its own table. Only counts, and a bounded sample, leave the database."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,12 @@ from pgmpy.parameter_estimator import DiscreteBayesianEstimator
 from sqlalchemy import ColumnElement, Connection, Select, case, func, literal, select
 
 from docanalysis.arrays import Array
+from docanalysis.bayes.hierarchy import Instances, Level
+from docanalysis.bayes.inference import log_likelihood
 from docanalysis.bayes.network import LearnedModule, Network, Structure
 from docanalysis.bayes.structure import CLASS, choose_structure
 from docanalysis.bayes.tables import ModuleTables
+from docanalysis.bayes.tempering import fit_powers
 
 #: The Dirichlet prior: added to each cell of each conditional table.
 PSEUDO_COUNT = 0.5
@@ -26,13 +30,42 @@ def learn(connection: Connection, tables: ModuleTables) -> Network:
         name: _learn_module(connection, tables, name, _structure(connection, tables, name))
         for name in tables.hierarchy.module_names
     }
+    for level in tables.hierarchy.levels:
+        modules |= _tempered(connection, tables, level, modules) if level.tempered else {}
     return Network(tables.hierarchy, modules)
 
 
 def relearn(connection: Connection, tables: ModuleTables, network: Network, name: str) -> Network:
-    """Counts one module again, keeping its bins and structure, and every other module."""
+    """Counts one module again, keeping its bins, structure and power, and every other module."""
     module = _learn_module(connection, tables, name, network.modules[name].structure)
-    return Network(network.hierarchy, network.modules | {name: module})
+    power = network.modules[name].power
+    return Network(network.hierarchy, network.modules | {name: replace(module, power=power)})
+
+
+def _tempered(
+    connection: Connection, tables: ModuleTables, level: Level, modules: Mapping[str, LearnedModule]
+) -> dict[str, LearnedModule]:
+    own, names = tables[level.name], [f"{level.name}.{module}" for module in level.modules]
+    query = select(own.c[CLASS]).where(own.c[CLASS].is_not(None), _sampled(connection, own.c.id))
+    for name in names:
+        query = query.add_columns(*list(tables[name].c)[1:]).outerjoin_from(own, tables[name])
+    rows = np.array(list(map(tuple, connection.execute(query.order_by(own.c.id)))), float)
+    if not len(rows):
+        return {}
+    columns, likelihoods = iter(rows.T[1:]), []
+    for name, attributes in zip(names, level.modules.values(), strict=True):
+        instances = Instances(len(rows), {attribute: next(columns) for attribute in attributes})
+        likelihoods.append(log_likelihood(modules[name], instances))
+    powers = fit_powers(
+        modules[level.name].log_probabilities[0], likelihoods, rows[:, 0].astype(int)
+    )
+    return {n: replace(modules[n], power=power) for n, power in zip(names, powers, strict=True)}
+
+
+def _sampled(connection: Connection, key: ColumnElement[int]) -> ColumnElement[bool]:
+    rows = connection.execute(select(func.count(key))).scalar_one()
+    # Scrambled by a prime, so that the sample does not fall in step with a pattern in the rows.
+    return key % 10007 * 7919 % 10007 < 10007 * _SAMPLE_ROWS // max(rows, _SAMPLE_ROWS) + 1
 
 
 def _labelled(
@@ -48,9 +81,7 @@ def _structure(connection: Connection, tables: ModuleTables, name: str) -> Struc
     if "." not in name:
         return Structure({}, {})
     key, *columns = tables[name].c
-    rows = connection.execute(select(func.count(key))).scalar_one()
-    # Scrambled by a prime, so that the sample does not fall in step with a pattern in the rows.
-    chosen = key % 10007 * 7919 % 10007 < 10007 * _SAMPLE_ROWS // max(rows, _SAMPLE_ROWS) + 1
+    chosen = _sampled(connection, key)
     found = connection.execute(_labelled(tables, name, columns).where(chosen).order_by(key))
     sample = np.fromiter(map(tuple, found), np.dtype((float, len(columns) + 1)))
     return choose_structure([c.name for c in columns], sample[:, :-1], sample[:, -1].astype(int))

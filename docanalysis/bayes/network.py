@@ -33,6 +33,8 @@ class LearnedModule:
     counts: Array
     #: Of the attributes given the class; for a class module, of the class given the owner's.
     log_probabilities: Array
+    #: To which its likelihood is raised.
+    power: float = 1
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Network:
             "name": self.hierarchy.name,
             "levels": [asdict(level) for level in self.hierarchy.levels],
             "structures": {name: asdict(module.structure) for name, module in self.modules.items()},
+            "powers": {name: module.power for name, module in self.modules.items()},
         }
         arrays = {"header": np.array(json.dumps(header))}
         for name, module in self.modules.items():
@@ -62,6 +65,7 @@ class Network:
                     Structure(**structure),
                     arrays[f"{name}.counts"],
                     arrays[f"{name}.log_probabilities"],
+                    header.get("powers", {}).get(name, 1),
                 )
                 for name, structure in header["structures"].items()
             }
@@ -71,6 +75,7 @@ class Network:
                 tuple(level["classes"]),
                 {name: tuple(attributes) for name, attributes in level["modules"].items()},
                 level["owner"],
+                level.get("tempered", False),
             )
             for level in header["levels"]
         )

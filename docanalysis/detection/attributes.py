@@ -11,7 +11,7 @@ from docanalysis.text.ctc import FORMULA
 from docanalysis.text.reader import LineReading
 
 #: Text heights. Anything smaller is a cutting, in which text at the edge is to be expected.
-_SMALLEST_PAGE = 20
+SMALLEST_PAGE = 20
 
 
 def class_evidence(
@@ -33,7 +33,7 @@ def class_evidence(
     to_edge = np.minimum(centres, shape[::-1] - centres).min(1) / usual(lines.text_height)
     edge_distance = np.full(grouping.region_count, -np.inf)
     np.maximum.at(edge_distance, grouping.region_of_line, to_edge)
-    if min(shape) < _SMALLEST_PAGE * usual(lines.text_height):
+    if min(shape) < SMALLEST_PAGE * usual(lines.text_height):
         edge_distance[:] = np.nan
     length = lines.length / lines.text_height
     return {

@@ -1,33 +1,16 @@
 """The evidence on what kind a region of text is."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from docanalysis.bayes.hierarchy import Instances
+from docanalysis.detection.attributes import SMALLEST_PAGE
 from docanalysis.detection.layout_map import KINDS, line_opinions, opinions
 from docanalysis.detection.text_map import TextMap
+from docanalysis.detection.wording import ending, opening
 from docanalysis.text.reader import LineReading
 
-_NUMBER = r"\.? ?(?:[A-Z]?[.-]?\d|[IVX]+\b)"
-TABLE_CAPTION = re.compile(rf"(?i:Tab(?:le|elle|leau|la|ella|ela)?|Cuadro|Quadro){_NUMBER}")
-_FIGURE_WORDS = (
-    "Fig(?:ure|ura)?|Abb(?:ildung)?|Chart|Graph|Diagram|Plate|Exhibit|Scheme|Map|Gráfico"
-)
-PAGE_NUMBER = re.compile(r"\W*(?:(?i:page|p\.|seite) ?)?(?:\d{1,4}|[ivxlc]{1,6})\W*$")
-LIST_MARK = re.compile(
-    r"(?:[•*☐☑–—-]|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{2,4})\)|\[\d+\]|(?:\d{1,2}|[a-z])\.) "
-)
-#: A region's `opening` is the number of the first of these that it starts with.
-_OPENINGS = (
-    re.compile(rf"{TABLE_CAPTION.pattern}|(?i:{_FIGURE_WORDS}){_NUMBER}"),
-    PAGE_NUMBER,
-    LIST_MARK,
-    re.compile(r"\d+(?:\.\d+)*\.? ?[^\W\d]|[A-Z]\. |[IVX]+\. "),
-    re.compile("[a-zà-ÿ]"),
-    re.compile(""),
-)
 #: The map's kinds that are text; and the first of those that a caption stands by.
 _TEXTS, _FLOATS = slice(1, KINDS.index("formula")), slice(KINDS.index("table"), None)
 
@@ -62,6 +45,7 @@ def block_evidence(
         for axis in np.eye(2, dtype=bool)
         for edge, sign in ((low, -1), (high, 1))
     ]
+    rows = len(layout.seen) / (2 * layout.scale)
     texts = [" ".join(line.text for line in block) for block in blocks]
     values = {
         "likeliest": ranks[:, 0],
@@ -69,11 +53,11 @@ def block_evidence(
         "second": ranks[:, 1],
         "relative_height": means[:, 0],
         "relative_weight": means[:, 1],
-        "opening": [next(n for n, mark in enumerate(_OPENINGS) if mark.match(t)) for t in texts],
+        "opening": list(map(opening, texts)),
         "word_count": [text.count(" ") + 1 for text in texts],
-        "stop": [text.endswith((".", ",", ";", ":")) for text in texts],
-        "from_top": (high[:, 1] - top) / height,
-        "from_bottom": (bottom - low[:, 1]) / height,
+        "ending": list(map(ending, texts)),
+        "height_on_page": middle[:, 1] / (rows if rows > SMALLEST_PAGE * height else np.nan),
+        "text_beyond": np.minimum(high[:, 1] - top, bottom - low[:, 1]) / height,
         "beside_area": opinions(layout, np.vstack(around))[..., _FLOATS].sum(2).max(0),
     }
     return Instances(len(blocks), {name: np.array(own, float) for name, own in values.items()})

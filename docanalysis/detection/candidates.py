@@ -11,7 +11,7 @@ from docanalysis.bayes.network import Network
 from docanalysis.detection.areas import Area, find_areas
 from docanalysis.detection.bands import Bands
 from docanalysis.detection.displays import Display, Read, find_displays
-from docanalysis.detection.grouping import Grouping, Judge, group
+from docanalysis.detection.grouping import Judge, LineGrouping, group_lines
 from docanalysis.detection.hierarchy import TOGETHER
 from docanalysis.detection.layout_map import map_layout
 from docanalysis.detection.links import Links
@@ -25,7 +25,7 @@ class Candidates:
     text_map: TextMap
     layout: TextMap
     #: None where the map proposes no line.
-    grouping: Grouping | None
+    grouping: LineGrouping | None
 
     @property
     def skew(self) -> float:
@@ -56,7 +56,7 @@ def propose(
 ) -> Candidates:
     text_map = map_text(text_network, page)
     layout = map_layout(layout_network, text_map)
-    return Candidates(text_map, layout, group(text_map, layout, judge))
+    return Candidates(text_map, layout, group_lines(text_map, layout, judge))
 
 
 def judge_by(links: Network) -> Judge:

@@ -13,12 +13,14 @@ from docanalysis.bayes.inference import influences, posteriors
 from docanalysis.bayes.network import Network
 from docanalysis.detection.areas import area_evidence
 from docanalysis.detection.attributes import class_evidence
+from docanalysis.detection.bands import rotation
 from docanalysis.detection.blocks import block_evidence
 from docanalysis.detection.candidates import Candidates, judge_by, propose
 from docanalysis.detection.displays import Read, display_evidence
-from docanalysis.detection.grouping import Grouping
+from docanalysis.detection.grouping import Grouping, group_regions
 from docanalysis.detection.hierarchy import CLUTTER, FOREIGN, HIERARCHIES, OTHER
 from docanalysis.detection.regions import FoundRegion, left_over
+from docanalysis.detection.rows import join_rows
 from docanalysis.runtime import OnnxNetwork, loading
 from docanalysis.text.reader import LineReading
 
@@ -60,8 +62,12 @@ class Detector:
             for formula in self._formulas(page, found, readings)
             if not any(own.area and own.area.holds(formula.outline().mean(0)) for own in areas)
         ]
-        texts = self._texts(page, found.grouping, readings) if found.grouping else []
-        if texts := list(left_over(texts, areas, formulas)):
+        texts = []
+        if found.grouping:
+            grouping = group_regions(found.grouping, found.layout, readings, judge_by(self._links))
+            texts = list(left_over(self._texts(page, grouping, readings), areas, formulas))
+        if texts:
+            texts = join_rows(texts, rotation(found.skew))
             evidence = block_evidence([text.lines for text in texts], readings, found.layout)
             for text, own in zip(texts, self._decide("block", evidence, 0), strict=True):
                 text.kind, text.probability = own.kind, own.probability * text.probability
@@ -104,22 +110,25 @@ class Detector:
             self._classes.hierarchy.level("line").classes,
         )
         line_kinds = [classes[index] for index in beliefs["line"].argmax(1)]
-        members: dict[int, list[LineReading]] = {}
-        for line in np.argsort(grouping.lines.middle, kind="stable"):
-            if line_kinds[line] != CLUTTER and (reading := readings[line]).words:
-                reading = replace(reading, unread=True) if line_kinds[line] == FOREIGN else reading
-                members.setdefault(grouping.region_of_line[line], []).append(reading)
+        readings = [
+            replace(reading, unread=True) if kind == FOREIGN else reading
+            for reading, kind in zip(readings, line_kinds, strict=True)
+        ]
+        kept = [
+            kind != CLUTTER and bool(own.words)
+            for own, kind in zip(readings, line_kinds, strict=True)
+        ]
         reasons = self._reasons(grouping, evidence) if self._explain else {}
         chances = 1 - beliefs["region"][:, classes.index(CLUTTER)]
         return [
             FoundRegion(
                 "text",
                 float(chances[index]),
-                lines[0].track.text_height,
-                lines,
+                readings[lines[0]].track.text_height,
+                [readings[line] for line in lines],
                 _own(reasons, index),
             )
-            for index, lines in members.items()
+            for index, lines in grouping.blocks(kept).items()
             if chances[index] > 0.5
         ]
 
@@ -127,11 +136,10 @@ class Detector:
         """By module and region. For a link module, the mean over the links inside, or NaN."""
         reasons = influences(self._classes, evidence, "region")
         region_of_component = grouping.region_of_line[grouping.line_of_component]
-        for level, chain_of, region_of in (
-            ("line_link", grouping.line_of_component, region_of_component),
-            ("region_link", grouping.region_of_line, grouping.region_of_line),
+        for level, links, chain_of, region_of in (
+            ("line_link", grouping.beside, grouping.line_of_component, region_of_component),
+            ("region_link", grouping.below, grouping.region_of_line, grouping.region_of_line),
         ):
-            links = grouping.links[level]
             held = chain_of[links.first] == chain_of[links.second]
             regions = region_of[links.first[held]]
             counts = np.bincount(regions, minlength=grouping.region_count)

@@ -22,8 +22,8 @@ from docanalysis.text.reader import LineReading
 from docanalysis.text.strips import Track
 from docanalysis.text.words import peel
 
-#: Below even odds, so that doubtful patches reach the Bayes network.
-_LEAST_LOGIT = -0.8
+#: Above even odds, so that formulas one under another stay apart. Patches grow to their ink later.
+_LEAST_LOGIT = 0.8
 # In text heights: the widest gap that is bridged between patches, the least white that sets a
 # mark apart from a formula, and the margin in its box.
 _BRIDGED, _APART, _MARGIN = 3, 1.1, 0.25
@@ -34,7 +34,7 @@ _SIGNS = {*"=+<>≤≥≈×→", FORMULA}
 _ACROSS, _DOWN = 0, 1
 _FORMULA = KINDS.index("formula")
 #: The layout map's share in the mean of the two maps' logits.
-_LAYOUT_SHARE = 0.5
+_LAYOUT_SHARE = 0.45
 #: `LineReader.read`.
 Read: TypeAlias = Callable[[Grey, Sequence[Sequence[Track]]], list[LineReading]]
 
@@ -124,7 +124,7 @@ def find_displays(
 def _patches(text_map: TextMap, layout: TextMap, height: float) -> Iterator[tuple[Array, Array]]:
     """The page points of each one's cells, and the text map's probabilities there."""
     logits, chances = text_map.channels[DISPLAY], layout.channels[_FORMULA].clip(1e-3, 1 - 1e-3)
-    if chances.max() < 0.02:
+    if chances.max() < 0.05:
         return
     second = layout.on_cells_of(text_map, np.log(chances / (1 - chances)))
     marked = cv2.addWeighted(logits, 1 - _LAYOUT_SHARE, second, _LAYOUT_SHARE, 0) > _LEAST_LOGIT

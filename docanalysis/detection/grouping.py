@@ -1,6 +1,6 @@
-"""Locating: components are joined into lines, and lines into regions."""
+"""Locating: components are joined into lines, and lines, once they are read, into regions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -8,35 +8,53 @@ from docanalysis.arrays import Array
 from docanalysis.detection.bands import Bands, find_cells
 from docanalysis.detection.links import Links, line_links, region_links
 from docanalysis.detection.text_map import TextMap
+from docanalysis.text.reader import LineReading
 
 #: Given a link level's name, its bands and their links, says which links hold.
 Judge: TypeAlias = Callable[[str, Bands, Links], Array]
 
 
 @dataclass(frozen=True)
-class Grouping:
+class LineGrouping:
     components: Bands
     lines: Bands
     line_of_component: Array
+    beside: Links
+
+
+@dataclass(frozen=True)
+class Grouping(LineGrouping):
     region_of_line: Array
-    #: By level.
-    links: dict[str, Links]
+    below: Links
 
     @property
     def region_count(self) -> int:
         return int(self.region_of_line.max()) + 1
 
+    def blocks(self, chosen: Sequence[bool] | Array) -> dict[int, list[int]]:
+        """By region, its chosen lines from the top."""
+        members: dict[int, list[int]] = {}
+        for line in self.lines.middle.argsort(kind="stable").tolist():
+            if chosen[line]:
+                members.setdefault(int(self.region_of_line[line]), []).append(line)
+        return members
 
-def group(text_map: TextMap, layout: TextMap, judge: Judge) -> Grouping | None:
+
+def group_lines(text_map: TextMap, layout: TextMap, judge: Judge) -> LineGrouping | None:
     """None where the map proposes nothing."""
     cells = find_cells(text_map)
     if not len(cells.component):
         return None
     components = Bands(cells, cells.component)
-    beside = line_links(components, text_map)
+    beside = line_links(components, text_map, layout)
     line_of_component = beside.groups(components.count, judge("line_link", components, beside))
     lines = Bands(cells, line_of_component[cells.component])
-    below = region_links(lines, layout)
-    region_of_line = below.groups(lines.count, judge("region_link", lines, below))
-    links = {"line_link": beside, "region_link": below}
-    return Grouping(components, lines, line_of_component, region_of_line, links)
+    return LineGrouping(components, lines, line_of_component, beside)
+
+
+def group_regions(
+    found: LineGrouping, layout: TextMap, readings: Sequence[LineReading], judge: Judge
+) -> Grouping:
+    below = region_links(found.lines, layout, readings)
+    region_of_line = below.groups(found.lines.count, judge("region_link", found.lines, below))
+    return Grouping(**vars(found), region_of_line=region_of_line, below=below)

@@ -8,7 +8,7 @@ own. So has a block, which is a region of text once those have taken their lines
 from docanalysis.bayes.hierarchy import Hierarchy, Level
 
 #: Raise this when an attribute changes its meaning, so that the module tables are refilled.
-ATTRIBUTES_VERSION = 3
+ATTRIBUTES_VERSION = 4
 
 APART, TOGETHER = 0, 1
 LINKS = Hierarchy(
@@ -20,17 +20,20 @@ LINKS = Hierarchy(
             {
                 "spacing": ("gap", "bridge", "shorter_length"),
                 "alignment": ("step", "size_change"),
-                "gutter": ("crossing", "flush_starts"),
+                "gutter": ("paper", "crossing", "flush_starts"),
             },
+            tempered=True,
         ),
         Level(
             "region_link",
             ("apart", "together"),
             {
                 "spacing": ("pitch", "pitch_excess"),
-                "margins": ("indent", "shortfall", "upper_length"),
+                "margins": ("indent", "shortfall", "upper_length", "off_centre"),
+                "wording": ("opening", "ending", "weight_change"),
                 "type": ("kind_change", "size_change", "polarity_change"),
             },
+            tempered=True,
         ),
     ),
 )
@@ -68,9 +71,10 @@ CLASSES = Hierarchy(
             {
                 "map": ("likeliest", "certainty", "second"),
                 "type": ("relative_height", "relative_weight"),
-                "wording": ("opening", "word_count", "stop"),
-                "placement": ("from_top", "from_bottom", "beside_area"),
+                "wording": ("opening", "beside_area", "word_count", "ending"),
+                "placement": ("height_on_page", "text_beyond"),
             },
+            tempered=True,
         ),
         Level(
             "area",
@@ -80,6 +84,7 @@ CLASSES = Hierarchy(
                 "shape": ("narrower_side", "size", "solidity"),
                 "content": ("line_count", "prose_share"),
             },
+            tempered=True,
         ),
         Level(
             "display",
@@ -90,6 +95,7 @@ CLASSES = Hierarchy(
                 "setting": ("clearance", "overhang", "words_beside"),
                 "reading": ("words_within", "signs", "numbered"),
             },
+            tempered=True,
         ),
     ),
 )

@@ -1,5 +1,6 @@
 """Neighbours that might belong together, and the evidence on whether they do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,8 +8,10 @@ import numpy as np
 from docanalysis.arrays import Array
 from docanalysis.bayes.hierarchy import Instances
 from docanalysis.detection.bands import Bands, probability, rotation
-from docanalysis.detection.layout_map import line_opinions
+from docanalysis.detection.layout_map import line_opinions, opinions
 from docanalysis.detection.text_map import CORE, TextMap
+from docanalysis.detection.wording import ending, opening
+from docanalysis.text.reader import LineReading
 
 # How far a neighbour is looked for, in text heights. Within that the Bayes network decides.
 _WIDEST_GAP, _HIGHEST_STEP, _WIDEST_PITCH = 6, 0.9, 5
@@ -31,7 +34,7 @@ class Links:
         return np.unique(head, return_inverse=True)[1]
 
 
-def line_links(components: Bands, text_map: TextMap) -> Links:
+def line_links(components: Bands, text_map: TextMap, layout: TextMap) -> Links:
     """Each component with the next one to its right."""
     c, reach = components, _HIGHEST_STEP * components.text_height
     first, second = _pairs(c, c.left_y, c.right_y - reach, c.right_y + reach)
@@ -55,13 +58,14 @@ def line_links(components: Bands, text_map: TextMap) -> Links:
         "shorter_length": np.minimum(c.length[first], c.length[second]) / height,
         "step": np.abs(end - start)[:, 1] / height,
         "size_change": np.abs(np.log(c.text_height[first] / c.text_height[second])),
+        "paper": opinions(layout, between @ to_page)[..., 0].max(1),
         "crossing": probability(core[text_map.cells(through @ to_page)]).mean(1),
         "flush_starts": _flush_starts(c)[second],
     }
     return Links(first, second, Instances(len(first), values))
 
 
-def region_links(lines: Bands, layout: TextMap) -> Links:
+def region_links(lines: Bands, layout: TextMap, readings: Sequence[LineReading]) -> Links:
     """Each line with the next one below it."""
     y, size = lines.middle, lines.text_height
     first, second = _pairs(lines, y, y + 0.6 * size, y + _WIDEST_PITCH * size)
@@ -79,7 +83,14 @@ def region_links(lines: Bands, layout: TextMap) -> Links:
     ends = np.stack([[lines.left, lines.left_y], [lines.right, lines.right_y]]).transpose(2, 0, 1)
     kinds = line_opinions(layout, ends @ rotation(lines.skew), 0)[:, 1:] + 1e-6
     kinds /= kinds.sum(1, keepdims=True)
+    texts = [reading.text for reading in readings]
+    weights = np.log([reading.weight + 0.1 for reading in readings])
+    centres = (lines.left + lines.right) / 2
     values = {
+        "opening": np.array([opening(texts[line]) for line in second], float),
+        "ending": np.array([ending(texts[line]) for line in first], float),
+        "weight_change": np.abs(weights[first] - weights[second]),
+        "off_centre": np.abs(centres[first] - centres[second]) / height,
         "kind_change": np.abs(kinds[first] - kinds[second]).sum(1) / 2,
         "pitch": pitch / height,
         "pitch_excess": pitch / closest,  # 0 for a pair on its own.

@@ -9,6 +9,7 @@ import numpy as np
 from docanalysis.arrays import Array
 from docanalysis.detection.areas import Area
 from docanalysis.detection.displays import Display, is_equation_number
+from docanalysis.detection.wording import CAPTION
 from docanalysis.layout.parts import ReadCell, ReadSymbol
 from docanalysis.text.reader import LineReading
 from docanalysis.text.words import Maths
@@ -43,7 +44,9 @@ def left_over(
 ) -> Iterator[FoundRegion]:
     """The text that no area or formula takes. Text that runs through one is parted there."""
     for region in texts:
-        left = [_outside(line, areas) and _unclaimed(line, formulas) for line in region.lines]
+        # The map often stretches a figure over its caption.
+        rivals = [] if CAPTION.match(region.lines[0].text) else areas
+        left = [_outside(line, rivals) and _unclaimed(line, formulas) for line in region.lines]
         for kept, lines in groupby(left, bool):
             if kept:
                 yield replace(region, lines=list(filter(None, lines)))

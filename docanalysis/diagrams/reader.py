@@ -12,10 +12,10 @@ import numpy as np
 from docanalysis.arrays import Array, Grey
 from docanalysis.detection.bands import Bands, Cells
 from docanalysis.diagrams.ink_labels import ink_strip, label_lines
-from docanalysis.diagrams.recovery import recover
+from docanalysis.diagrams.recovery import recoveries
 from docanalysis.diagrams.routes import route
 from docanalysis.diagrams.stroke_graph import stroke_graph
-from docanalysis.diagrams.symbols import FoundSymbol, Grouping, SymbolFinder
+from docanalysis.diagrams.symbols import FoundSymbol, Grouping, SymbolFinder, doubt
 from docanalysis.graph.geometry import bounds, corners
 from docanalysis.layout.parts import ReadFlow, ReadSymbol
 from docanalysis.runtime import (
@@ -31,6 +31,8 @@ from docanalysis.text.strips import Track
 
 #: Labels that the CRNN for print reads this confidently are not tried as handwriting.
 _PRINTED = 0.97
+#: An image that is read with more doubt is tried at other scales, unless that would take long.
+_SURE, _MOST_STROKES_TO_RETRY = 0.15, 250
 #: Text heights by which a route may leave its arrow's ink.
 _ROUTE_TOLERANCE = 0.5
 
@@ -67,9 +69,15 @@ class DiagramReader:
         return symbols
 
     def read_image(self, image: Grey) -> list[ReadSymbol]:
-        if (recovered := recover(self._map(), image)) is None:
+        attempts = []
+        for recovered in recoveries(self._map(), image):
+            found = self._finder(DIAGRAM_IMAGE).find(recovered.graph(), self._grouping)
+            attempts.append((doubt(found), recovered, found))
+            if attempts[-1][0] < _SURE or len(recovered.paths) > _MOST_STROKES_TO_RETRY:
+                break
+        if not attempts:
             return []
-        found = self._finder(DIAGRAM_IMAGE).find(recovered.graph(), self._grouping)
+        _, recovered, found = min(attempts, key=lambda attempt: attempt[0])
         symbols = _located(found, recovered.paths, recovered.unit)
         if not (symbols and recovered.cells):
             return symbols

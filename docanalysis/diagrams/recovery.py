@@ -5,6 +5,7 @@ map, a text map with four more channels, redraws outlines and arrows as unbroken
 of text becomes one stroke along its core.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -26,8 +27,8 @@ LINE, OUTLINE, HEAD, INSIDE = range(4, CHANNELS := 8)
 OUTLINE_TRAIT = 3
 #: Below even odds, since InstGNN can reject a false stroke but cannot add a lost one.
 _LEAST_LOGIT = -0.7
-#: Input pixels: the text height at which arrowheads are large enough, and shapes not too large.
-_BEST_HEIGHT = 12.5
+#: Input pixels to a text height. Larger, short arrows show better; smaller, whole shapes do.
+_HEIGHTS = 10.5, 14.5, 8
 #: The side of the thumbnail of the area that a stroke encloses.
 _THUMBNAIL = 6
 
@@ -50,15 +51,25 @@ class Recovered:
 
 def recover(network: OnnxNetwork, image: Grey) -> Recovered | None:
     """None where there is no line."""
+    return next(recoveries(network, image), None)
+
+
+def recoveries(network: OnnxNetwork, image: Grey) -> Iterator[Recovered]:
+    """At the best scale, and then at others."""
     height = text_height_from_afar(network, image)
-    found = map_text(network, image, height and _BEST_HEIGHT / height)
+    for scale in [own / height for own in _HEIGHTS] if height else [None]:
+        if recovered := _recovered(map_text(network, image, scale)):
+            yield recovered
+
+
+def _recovered(found: TextMap) -> Recovered | None:
     lines = [
         found.page_points(*path.T) for path in skeleton_strokes(found.channels[LINE] > _LEAST_LOGIT)
     ]
     if not lines:
         return None
     cells, cores, heights = find_cells(found), [], np.zeros(0)
-    unit = _BEST_HEIGHT / found.scale
+    unit = _HEIGHTS[0] / found.scale
     if len(cells.component):
         bands = Bands(cells, cells.component)
         tracks, heights = [ways[0] for ways in bands.all_tracks()], bands.text_height

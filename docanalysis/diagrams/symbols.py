@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Literal, TypeAlias
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from scipy.special import expit, log_softmax, softmax
 
 from docanalysis.arrays import Array
@@ -81,6 +83,19 @@ def decode(
             symbols.append(FoundSymbol(name, roles[name], float(belief.max()), members))
     _relate(symbols, _relations(graph, owners, links))
     return symbols
+
+
+def doubt(symbols: list[FoundSymbol]) -> float:
+    """About how many of a diagram's shapes and arrows are wrong. Most diagrams hang together."""
+    shapes = [index for index, symbol in enumerate(symbols) if symbol.role == "shape"]
+    flows = [flow for symbol in symbols for flow in symbol.flows]
+    sources, targets, chances = np.reshape([flow for flow in flows if flow[0] != flow[1]], (-1, 3)).T
+    links = coo_array((chances, (sources.astype(int), targets.astype(int))), (len(symbols),) * 2)
+    parts = len(set(connected_components(links, directed=False)[1][shapes])) if shapes else np.inf
+    loose = sum(symbol.role == "arrow" and not symbol.flows for symbol in symbols)
+    # Training holds even the surest class to about 0.98.
+    unsure = sum(max(0.96 - symbols[shape].probability, 0) for shape in shapes)
+    return float(parts - 1 + 0.3 * loose + unsure + (1 - chances).sum())
 
 
 def clusters(count: int, first: Array, second: Array, affinity: Array) -> list[list[int]]:

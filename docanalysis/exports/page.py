@@ -49,7 +49,7 @@ def _page(header: Document, date: str, page: Page) -> str:
         imageFilename=header.source or "",
         imageWidth=page.width,
         imageHeight=page.height,
-        orientation=round((180 - page.rotation - page.skew) % 360 - 180, 2),
+        orientation=round(180 - (180 + page.rotation + page.skew) % 360, 2),
         conf=page.confidence,
     )
     if flow := [region for region in page.regions if not region.outside_flow]:

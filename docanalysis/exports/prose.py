@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from docanalysis.detection.blocks import LIST_MARK
+from docanalysis.detection.wording import LIST_MARK
 from docanalysis.exports.paragraphs import spaced, words
 from docanalysis.graph import InlineFormula, Line, Node, Page, Word
 

@@ -46,7 +46,7 @@ _TAP_WEIGHT, _ABM_WEIGHT, _LANGUAGE_WEIGHT = 0.5, 0.5, 0.1
 _INK_ZOOMS = 0.9, 1.1
 #: The ways to read an image, in order. Each is skipped if the first reached the certainty given.
 _IMAGE_TRIES = (
-    ("abm-print", PRINT, (1.15,), 1.0),
+    ("abm-print", PRINT, (1.15,), math.inf),
     ("abm-print", PRINT, (0.92,), 0.98),
     ("abm-print", PRINT, (1.55,), 0.97),
     ("abm-hand", HAND, (1.15, 1.45), 0.955),
@@ -153,9 +153,8 @@ class FormulaReader:
     def _read_marks(self, marks: ImageMarks, model: str | None) -> _Attempt:
         attempts: list[_Attempt] = []
         for name, weights, zooms, enough in _IMAGE_TRIES:
-            if model in (None, "abm", name) and all(
-                a.found.certainty < enough for a in attempts[:1]
-            ):
+            settled = bool(attempts) and attempts[0].found.certainty >= enough
+            if model in (None, "abm", name) and not settled:
                 attempts.append(self._attempt(name, self._looks(weights, 1, marks.picture, zooms)))
         return max(attempts, key=lambda attempt: attempt.found.certainty)
 

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import TypeVar
 
 from pydantic import BaseModel, Field, model_validator
@@ -116,12 +116,16 @@ class Page(BaseModel):
         """With the printed line breaks. A table has a line for each row, and tabs between cells."""
         if not isinstance(node, Region | Cell | Symbol):
             return node.text
-        lines = [line.text for line in self.inside(node, Line) if line.text]
+        lines = [line for line in self.inside(node, Line) if line.text]
         if isinstance(node, Region) and node.latex is not None:
-            return " ".join([f"$${node.latex}$$", *lines])
+            return " ".join([f"$${node.latex}$$", *(line.text for line in lines)])
         if node.kind == "table" and (rows := self.rows(node)):
             return "\n".join(filter(None, ("\t".join(row).rstrip() for row in rows)))
-        return "\n".join(lines)
+        gaps = (
+            "\t" if _in_a_row(a.box, b.box) and a.box[2] <= b.box[0] else "\n"
+            for a, b in pairwise(lines)
+        )
+        return "".join(gap + line.text for gap, line in zip(["", *gaps], lines, strict=False))
 
     def rows(self, table: Node) -> list[list[str]]:
         """A cell's text stands at its first row and column."""
@@ -129,7 +133,7 @@ class Page(BaseModel):
         width = max((cell.column + cell.column_span for cell in cells), default=0)
         rows = []
         for _, row in groupby(cells, lambda cell: cell.row):
-            texts = {cell.column: self.text_of(cell).replace("\n", " ") for cell in row}
+            texts = {cell.column: " ".join(self.text_of(cell).split()) for cell in row}
             rows.append([texts.get(column, "") for column in range(width)])
         return rows
 

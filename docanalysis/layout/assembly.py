@@ -8,8 +8,8 @@ import numpy as np
 
 from docanalysis.arrays import Array
 from docanalysis.detection.bands import rotation
-from docanalysis.detection.blocks import TABLE_CAPTION
 from docanalysis.detection.regions import FoundRegion
+from docanalysis.detection.wording import TABLE_CAPTION
 from docanalysis.graph import Edge, Page, geometry
 from docanalysis.layout.continuations import link_within
 from docanalysis.layout.nodes import OUTSIDE_FLOW, PageBuilder

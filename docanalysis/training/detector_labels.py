@@ -9,11 +9,11 @@ from docanalysis.arrays import Array
 from docanalysis.bayes.hierarchy import UNKNOWN, Evidence
 from docanalysis.detection.areas import Area
 from docanalysis.detection.bands import Bands, rotation
-from docanalysis.detection.blocks import PAGE_NUMBER
 from docanalysis.detection.displays import Display
 from docanalysis.detection.grouping import Grouping
 from docanalysis.detection.hierarchy import APART, CLASSES, CLUTTER, FOREIGN, OTHER, TOGETHER
 from docanalysis.detection.links import Links
+from docanalysis.detection.wording import PAGE_NUMBER
 from docanalysis.graph.geometry import areas, bounds, shared_areas
 from docanalysis.store.tables import LabelledPage
 from docanalysis.text.reader import LineReading
@@ -31,7 +31,7 @@ class PageTruth:
     """`trusted` are the kinds of region of which the page's set labels every one."""
 
     def __init__(self, page: LabelledPage, width: int, trusted: Collection[str]) -> None:
-        self._page, self._trusted = page, trusted
+        self._page, self._trusted, self.labels_text_regions = page, trusted, "text" in trusted
         self._tracks = [track_of(line) for line in page.lines]
         regions = true_regions(page, width)
         self._boxes = np.array([box for _, box in regions]).reshape(-1, 4)
@@ -44,24 +44,22 @@ class PageTruth:
         self._foreign = np.array([*(_is_foreign(line.text) for line in page.lines), False])
 
     def link_classes(self, level: str, bands: Bands, links: Links) -> Array:
-        matched = self._matches(bands)
-        first, second = matched[links.first], matched[links.second]
-        if level == "line_link":
-            together = (first == second) & (first != _NONE)
-            known = (first != _NONE) & (second != _NONE)
-            known |= self._page.lines_complete & (first != second)
+        """Where a set labels no lines, its regions of text stand in for them."""
+        matched, first, second = self._matches(bands), links.first, links.second
+        regions, kinds = self._line_regions[matched], self._line_kinds[matched]
+        if not self._page.lines:
+            middles = np.column_stack([(bands.left + bands.right) / 2, bands.middle])
+            regions = self._holders(middles @ rotation(bands.skew))
+            kinds = self._kinds[regions]
+        if level == "line_link" and self._page.lines:
+            together = (matched[first] == matched[second]) & (matched[first] != _NONE)
+            known = (matched[first] != _NONE) & (matched[second] != _NONE)
+            known |= self._page.lines_complete & (matched[first] != matched[second])
         else:
-            regions, kinds = self._line_regions[matched], self._line_kinds[matched]
-            if not self._page.lines:
-                middles = np.column_stack([(bands.left + bands.right) / 2, bands.middle])
-                regions = self._holders(middles @ rotation(bands.skew))
-                kinds = self._kinds[regions]
-            together = regions[links.first] == regions[links.second]
+            together = regions[first] == regions[second]
             # Some sets label each item of a list, and others the whole.
-            listed = (kinds[links.first] == "list") & (kinds[links.second] == "list") & ~together
-            known = (
-                np.isin(kinds[links.first], _BLOCK_KINDS) & (kinds[links.second] != "") & ~listed
-            )
+            listed = (kinds[first] == "list") & (kinds[second] == "list") & ~together
+            known = np.isin(kinds[first], _BLOCK_KINDS) & (kinds[second] != "") & ~listed
         return np.where(known, np.where(together, TOGETHER, APART), UNKNOWN)
 
     def label(

@@ -21,11 +21,12 @@ from docanalysis.detection.blocks import block_evidence
 from docanalysis.detection.candidates import judge_by, propose
 from docanalysis.detection.detector import load_network, network_file
 from docanalysis.detection.displays import display_evidence
+from docanalysis.detection.grouping import group_regions
 from docanalysis.detection.hierarchy import ATTRIBUTES_VERSION, CLASSES, LINKS, TOGETHER
 from docanalysis.detection.links import Links
 from docanalysis.runtime import OnnxNetwork, model_folder
 from docanalysis.store.tables import Base, LabelledPage
-from docanalysis.text.reader import LineReader, LineReading
+from docanalysis.text.reader import LineReader
 from docanalysis.training.detector_labels import PageTruth
 from docanalysis.training.labelled_pages import labelled_kinds, page_ids
 from docanalysis.training.recipes import Sources
@@ -45,7 +46,8 @@ class DetectorLearner:
         self._engine, self._folder, self._report = engine, models / "detector", report
         self._maps = OnnxNetwork(self._folder), OnnxNetwork(model_folder("layout", models))
         self._reader = LineReader(model_folder("text", models))
-        self._version = f"{ATTRIBUTES_VERSION} {sources} {[own.checksum for own in self._maps]}"
+        checksums = [own.checksum for own in self._maps] + [self._reader.checksum]
+        self._version = f"{ATTRIBUTES_VERSION} {sources} {checksums}"
         with Session(engine) as session:
             #: Each page, with the kinds that its set labels.
             self._pages = {
@@ -57,9 +59,8 @@ class DetectorLearner:
 
     def learn(self, modules: Sequence[str] = ()) -> dict[str, float]:
         """Learns everything, or recounts `modules` alone. Returns the rows behind each module."""
-        links = self._learn(LINKS, self._version, self._link_rows, modules)
-        version = f"{self._version} {self._reader.checksum}"
-        classes = self._learn(CLASSES, version, partial(self._class_rows, links), modules)
+        links = self._learn(LINKS, self._link_rows, modules)
+        classes = self._learn(CLASSES, partial(self._class_rows, links), modules)
         return {
             name: int(own.counts.sum()) for name, own in (links.modules | classes.modules).items()
         }
@@ -67,7 +68,6 @@ class DetectorLearner:
     def _learn(
         self,
         hierarchy: Hierarchy,
-        version: str,
         rows_of: Callable[[Grey, PageTruth], Evidence],
         modules: Sequence[str],
     ) -> Network:
@@ -77,7 +77,7 @@ class DetectorLearner:
             return network
         tables = ModuleTables(hierarchy, Base.metadata.tables["pages"].c.id)
         with self._engine.begin() as connection:
-            tables.prepare(connection, version)
+            tables.prepare(connection, self._version)
             missing = sorted(set(self._pages) - tables.sources(connection))
         for done, page_id in enumerate(missing):
             if done % _PAGES_PER_REPORT == 0:
@@ -105,19 +105,20 @@ class DetectorLearner:
             narrow = links.instances.values.get("gap", np.inf) < _SPACE
             return np.where(classes == UNKNOWN, narrow, classes == TOGETHER)
 
-        propose(*self._maps, image, judge_by_truth)
+        found = propose(*self._maps, image, judge_by_truth)
+        if found.grouping and truth.labels_text_regions:
+            readings = self._reader.read(image, found.tracks())
+            group_regions(found.grouping, found.layout, readings, judge_by_truth)
         return rows
 
     def _class_rows(self, links: Network, image: Grey, truth: PageTruth) -> Evidence:
         found, rows = propose(*self._maps, image, judge_by(links)), {}
         readings = self._reader.read(image, found.tracks())
-        if grouping := found.grouping:
+        if found.grouping:
+            grouping = group_regions(found.grouping, found.layout, readings, judge_by(links))
             truth.label(grouping, readings, rows := class_evidence(grouping, readings, image.shape))
-            members: dict[int, list[LineReading]] = {}
-            for line in grouping.lines.middle.argsort():
-                if readings[line].words:
-                    members.setdefault(grouping.region_of_line[line], []).append(readings[line])
-            if blocks := list(members.values()):
+            members = grouping.blocks([bool(reading.words) for reading in readings]).values()
+            if blocks := [[readings[line] for line in lines] for lines in members]:
                 rows["block"] = block_evidence(blocks, readings, found.layout)
                 rows["block"].classes = truth.block_classes(blocks)
         if areas := found.areas():

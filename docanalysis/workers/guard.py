@@ -34,6 +34,7 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,  # Ctrl-C is for the parent alone.
         )
         self.calls, self.dismissed = 0, False
         self.end = weakref.finalize(self, _end, self.process)
@@ -105,7 +106,6 @@ def dismiss_children() -> None:
 
 def serve() -> None:
     """The child. It ends when its parent closes the pipe, or dies."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not land among the answers.
     with suppress(EOFError, pickle.UnpicklingError, BrokenPipeError):
