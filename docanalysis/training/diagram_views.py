@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from docanalysis.arrays import Array, Grey
-from docanalysis.ink.strokes import draw, normalised
+from docanalysis.ink.strokes import draw, normalised, resampled
 from docanalysis.store.tables import LabelledDiagram
 from docanalysis.training.labelled_diagrams import TrueSymbol, stored_symbols
 from docanalysis.training.labelled_formulas import stored_strokes
@@ -28,13 +28,33 @@ def varied_ink(
         return strokes, symbols
     owners = {number: index for index, symbol in enumerate(symbols) for number in symbol.strokes}
     drawn = [(owners[number], stroke) for number, stroke in enumerate(strokes) if number in owners]
-    drawn = _reordered(random, symbols, _redrawn(random, symbols, drawn))
+    drawn = _reordered(random, symbols, _redrawn(random, symbols, _joined(random, symbols, drawn)))
     ends = np.cumsum([len(stroke) for _, stroke in drawn])
     points = _warped(random, np.vstack([stroke for _, stroke in drawn]))
     unit = random.lognormvariate(0, 0.15)
     return [stroke * unit for stroke in normalised(np.split(points, ends[:-1]))], [
         replace(symbol, strokes=[n for n, (owner, _) in enumerate(drawn) if owner == index])
         for index, symbol in enumerate(symbols)
+    ]
+
+
+def _joined(
+    random: Random, symbols: list[TrueSymbol], drawn: list[tuple[int, Array]]
+) -> list[tuple[int, Array]]:
+    """Some shapes are drawn without lifting the pen, from any corner and either way round."""
+    share, outlines = random.choice([0, 0, 0.4, 1]), {}
+    for index, symbol in enumerate(symbols):
+        if symbol.role == "shape" and random.random() < share:
+            points = np.vstack([stroke for owner, stroke in drawn if owner == index])
+            hull = cv2.convexHull(points.astype(np.float32), clockwise=random.random() < 0.5)
+            corners = cv2.approxPolyDP(hull, 0.05, True)[:, 0]
+            corners = np.roll(corners, random.randrange(len(corners)), 0)
+            outlines[index] = resampled(np.vstack([corners, corners[:1]]), 0.08)
+    firsts = {owner: number for number, (owner, _) in reversed(list(enumerate(drawn)))}
+    return [
+        (owner, outlines.get(owner, stroke))
+        for number, (owner, stroke) in enumerate(drawn)
+        if owner not in outlines or number == firsts[owner]
     ]
 
 
