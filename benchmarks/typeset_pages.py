@@ -21,6 +21,7 @@ from docanalysis.training.synthesis.maths import invent_formula
 from docanalysis.training.synthesis.phrases import Phrases
 
 DPI = 250
+_PICTURE = r"\begin{center}\textcolor{red}{\rule{\linewidth}{%dcm}}\end{center}"
 _SHAPES = {
     "box": "process",
     "diamond": "decision",
@@ -191,11 +192,11 @@ def page_of_columns(author: Author) -> tuple[Grey, list[str]]:
     for _ in range(8):
         across = [
             rf"\section*{{{author.words(3, 8)}}}",
-            r"\noindent\textcolor[gray]{0.4}{\rule{\linewidth}{4cm}}",
+            _PICTURE % 4,
         ]
         inside = [
             rf"\subsection*{{{author.words(1, 3)}}}",
-            r"\noindent\textcolor[gray]{0.4}{\rule{\linewidth}{3cm}}" + "\n\n",
+            _PICTURE % 3,
         ]
         blocks = (
             random.choice(inside + [""] * 8) + author.paragraph()
@@ -204,4 +205,8 @@ def page_of_columns(author: Author) -> tuple[Grey, list[str]]:
         body += random.choice(across + across[:1])
         body += rf"\begin{{multicols}}{{{count}}}{''.join(blocks)}\end{{multicols}}"
     colour, text = author.page(body, "b4paper" if count > 4 else "a4paper")
-    return worn(random, colour[..., 0].copy())[0], text.replace("\ufffe", "-\n").splitlines()
+    # Clouds take the place of the red rules.
+    page, red = colour[..., 1].copy(), colour[..., 0] > colour[..., 1] + 10.0
+    clouds = np.random.default_rng(random.getrandbits(32)).integers(0, 220, (90, 60), np.uint8)
+    page[red] = cv2.resize(clouds, page.shape[::-1], interpolation=cv2.INTER_CUBIC)[red]
+    return worn(random, page)[0], text.replace("\ufffe", "-\n").splitlines()

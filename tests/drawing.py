@@ -12,7 +12,7 @@ SECOND = [
     "Nobody could remember a wetter spring than that",
     "of 1927, when the miller moved his sacks upstairs",
     "and the school was closed for most of the month",
-    "while the masons mended the churchyard wall.",
+    "while the masons mended the churchyard gate.",
 ]
 
 

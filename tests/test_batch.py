@@ -25,7 +25,7 @@ from docanalysis.archive.search import search
 from docanalysis.runtime import model_folder
 from docanalysis.store.database import open_database
 
-PROGRAMS = Path(sys.executable).parent
+PROGRAMS, PAGES = Path(sys.executable).parent, 160
 BROKEN = [
     "The miller of Orléans sent his youngest daugh-",
     "ter to the café by the old stone bridge at dawn.",
@@ -167,13 +167,13 @@ def test_a_full_disk_stops_the_run_and_loses_nothing(cli, archive, tmp_path):
 
 @pytest.fixture(scope="module")
 def ledger(cli, tmp_path_factory):
-    """Sixty small pages, and what an undisturbed run makes of them."""
+    """Many small pages, and what an undisturbed run makes of them."""
     folder = tmp_path_factory.mktemp("ledger")
     (folder / "scans").mkdir()
-    for number in range(30):
+    for number in range(PAGES // 2):
         numbered(number).save(folder / f"scans/{number}.png")
-    numbered(30).save(
-        folder / "scans/book.tif", save_all=True, append_images=list(map(numbered, range(31, 60)))
+    numbered(PAGES // 2).save(
+        folder / "scans/book.tif", save_all=True, append_images=list(map(numbered, range(PAGES // 2 + 1, PAGES)))
     )
     cli("batch", folder / "scans", "-o", folder / "calm")
     return folder / "scans", outputs(folder / "calm")
@@ -224,41 +224,40 @@ def cluster(tmp_path):
 
 
 def survives_kills(cli, ledger, database, out, options=(), keeper=None):
-    """Kills the main process or a worker twenty times, at random moments once there is work."""
+    """Ten times over, kills a worker and then the main process, each at a random moment of work."""
     scans, expected = ledger
-    run, random, kills = ["batch", scans, "-o", out, "--db", database, *options], Random(1), 0
-    engine, batch = open_database(database), None
-    while kills < 20:
-        if batch is None or batch.poll() is not None:
-            assert batch is None or batch.returncode in (0, -9)
-            batch = psutil.Popen([PROGRAMS / "docanalysis", *run], stderr=subprocess.DEVNULL)
-        before, deadline = progress(engine, out), time.monotonic() + 60
-        while (
-            progress(engine, out) == before and batch.poll() is None and time.monotonic() < deadline
-        ):
-            time.sleep(0.005)
-        time.sleep(random.uniform(0, 0.02))
-        with suppress(psutil.NoSuchProcess):
-            workers = (keeper or batch).children(recursive=True)
-            workers = [own for own in workers if "resource_tracker" not in " ".join(own.cmdline())]
-            (random.choice(workers) if workers and kills % 3 else batch).kill()
-        kills += 1
+    run, random = ["batch", scans, "-o", out, "--db", database, *options], Random(1)
+    engine = open_database(database)
+    for _ in range(10):
+        batch = psutil.Popen([PROGRAMS / "docanalysis", *run], stderr=subprocess.DEVNULL)
+        for victims in (lambda own=keeper or batch: own.children(recursive=True), lambda own=batch: [own]):
+            before = pages_done(engine)
+            while pages_done(engine) == before:
+                assert batch.poll() is None
+                time.sleep(0.002)
+            time.sleep(random.uniform(0, 0.01))
+            with suppress(psutil.NoSuchProcess):
+                random.choice([own for own in victims() if is_at_work(own)]).kill()
+        assert batch.wait() == -9
         for path in [*out.glob("*.txt"), *out.glob("*.json")]:
             assert path.read_bytes() == expected[path.name]
-        if kills % 3 == 1:
-            batch.wait()
-    batch.wait()
+    assert 20 <= pages_done(engine) < PAGES
     cli(*run)
     found = outputs(out)
     assert found.keys() == expected.keys()
     assert all(found[name] == expected[name] for name in found if "mets" not in name)
-    assert status_of(cli, database)["pages"] == {"done": 60, "pending": 0, "failed": 0}
-    assert len(cli("search", "ledger", "--limit", 99, "--db", database).stdout.splitlines()) == 60
+    assert status_of(cli, database)["pages"] == {"done": PAGES, "pending": 0, "failed": 0}
+    assert len(cli("search", "ledger", "--limit", 999, "--db", database).stdout.splitlines()) == PAGES
 
 
-def progress(engine, out):
+def is_at_work(process):
+    with suppress(psutil.Error):
+        return (command := " ".join(process.cmdline())) and "resource_tracker" not in command
+
+
+def pages_done(engine):
     with engine.connect() as connection:
-        return connection.scalar(text("SELECT count(*) FROM graphs")), len(list(out.glob("*.txt")))
+        return connection.scalar(text("SELECT count(*) FROM graphs"))
 
 
 def test_twenty_kills_change_nothing(cli, ledger, database, tmp_path):

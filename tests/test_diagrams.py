@@ -52,7 +52,7 @@ def test_ten_diagrams_on_one_sheet_stay_apart():
         "",
         "rankdir=LR; edge [arrowhead=vee]",
         "node [style=filled, fillcolor=navy, color=navy, fontcolor=white]",
-        "bgcolor=ivory; node [style=filled, fillcolor=gold]; edge [style=dashed]",
+        "bgcolor=ivory; node [style=filled, fillcolor=gold]; edge [color=red]",
     ],
 )
 def test_printed_diagrams(style):

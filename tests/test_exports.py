@@ -27,7 +27,7 @@ def exported(cli, graphviz, pdflatex, tmp_path_factory):
     """A folder with every format of a page that has prose, a formula, a table and a diagram."""
     folder = tmp_path_factory.mktemp("exported")
     prose = " ".join(FIRST) + " "
-    rows = r"Year & Boats & Tons\\\hline 1871 & 12 & 340\\ 1872 & $-5$ & 515\\ 1873 & 27 & 98\\"
+    rows = r"Year & Boats & Cargo\\\hline 1871 & 12 & 340\\ 1872 & $-5$ & 515\\ 1873 & 27 & 98\\"
     image = pdflatex(
         rf"\section*{{A wet spring}}{prose * 2}\[s = \frac{{1}}{{2}}gt^2\]{prose}"
         rf"\begin{{center}}\begin{{tabular}}{{|l|r|r|}}\hline {rows}\hline"
@@ -101,7 +101,7 @@ def test_markdown(exported):
     )
     assert root.findtext("h2") == "A wet spring"
     assert AWKWARD_LINE in root.findtext("p")
-    assert [own.text for own in root.iter("th")] == ["=1+1", "Boats", "Tons"]
+    assert [own.text for own in root.iter("th")] == ["=1+1", "Boats", "Cargo"]
     assert root.find("pre/code").get("class") == "language-mermaid"
     assert "$$\ns = \\frac{1}{2}gt^{2}\n$$" in html
     assert "Then a passenger came." in html
@@ -110,7 +110,7 @@ def test_markdown(exported):
 def test_a_spreadsheet_gets_text_and_numbers_but_no_formula(exported):
     with (exported / "scan.png.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.reader(file))
-    assert rows[0] == ["'=1+1", "Boats", "Tons"]
+    assert rows[0] == ["'=1+1", "Boats", "Cargo"]
     assert rows[2][1].replace("–", "-") == "-5"
 
 

@@ -93,15 +93,18 @@ def test_a_fax_with_oblong_pixels_keeps_its_own_coordinates():
 
 @pytest.mark.parametrize("share", [0.001, 0.3, 0.6, 0.9])
 @pytest.mark.parametrize("format", ["PNG", "JPEG", "TIFF", "LZW TIFF", "PDF"])
-def test_a_file_cut_short_is_refused(format, share):
+def test_a_file_cut_short_is_refused_or_its_last_page_is(format, share):
     options = (
         {"save_all": True, "append_images": [page()]} if format.endswith(("TIFF", "PDF")) else {}
     )
     if format == "LZW TIFF":
         options["compression"] = "tiff_lzw"
     data = saved(page(), format.split()[-1], **options)
-    with pytest.raises(docanalysis.InputError, match="cut short"):
-        docanalysis.analyze(data[: int(share * len(data))])
+    try:
+        error = docanalysis.analyze(data[: int(share * len(data))]).pages[-1].error
+    except InputError as refusal:
+        error = str(refusal)
+    assert "cut short" in error
 
 
 def test_an_image_past_the_limit_is_refused_before_it_is_decoded():

@@ -1,7 +1,7 @@
 """Candidates for tables, figures and diagrams: the layout map's patches."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -15,14 +15,16 @@ from docanalysis.graph.geometry import areas, bounds, corners, shared_areas, wit
 from docanalysis.pages.views import level_crop
 from docanalysis.text.reader import LineReading
 
-_TABLE = KINDS.index("table")
+_TEXT, _TABLE = KINDS.index("text"), KINDS.index("table")
+#: The share of an area's box that the map may take for prose.
+_MOST_TEXT = 0.08
 #: Below even odds, so that doubtful patches reach the Bayes network.
 _LEAST_CHANCE = 0.45
 _LEAST_CELLS = 20
 #: Patches of which one's box holds this share of the other's are one area.
 _OVERLAPPING = 0.25
-#: Text heights. A longer line is prose.
-_PROSE_LENGTH = 22
+#: Text heights. A longer line that starts with a small letter is prose.
+_PROSE_LENGTH = 10
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,14 @@ class Area:
     def holds(self, points: Array) -> Array:
         """For each page point."""
         return within(points.reshape(-1, 2) @ self.to_page.T, self.box)
+
+    def without(self, points: Array) -> "Area":
+        """With the side moved in that clears those page points at least cost, if that is small."""
+        x0, y0, x1, y1 = bounds(points @ self.to_page.T)
+        choices = np.where(np.eye(4, dtype=bool), (x1, y1, x0, y0), self.box)
+        sizes = (choices[:, 2:] - choices[:, :2]).clip(0).prod(1)
+        kept = 0.6 * areas(self.box) < sizes.max() < areas(self.box)
+        return replace(self, box=choices[sizes.argmax()]) if kept else self
 
     def picture(self, page: Grey, margin: float) -> tuple[Grey, Array]:
         """Level, with `margin` text heights round it, and the place of its corner."""
@@ -79,7 +89,32 @@ def find_areas(layout: TextMap, skew: float, height: float) -> list[Area]:
                 break
         else:
             kept.append((area, cells))
-    return [area for area, (rows, _) in kept if len(rows) >= _LEAST_CELLS]
+    parts = (part for _, cells in kept for part in _apart_from_text(layout, *cells))
+    return [area_of(*part) for part in parts if len(part[0]) >= _LEAST_CELLS]
+
+
+def _apart_from_text(layout: TextMap, rows: Array, columns: Array) -> Iterator[tuple[Array, Array]]:
+    """Pictures that touch may have a box that holds prose. They are cut where that frees most."""
+    text = layout.channels[_TEXT, rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+    if text.mean() < _MOST_TEXT or len(rows) < 2 * _LEAST_CELLS:
+        yield rows, columns
+        return
+    cuts = []
+    for along, across in ((rows, columns), (columns, rows)):
+        order = np.argsort(along, kind="stable")
+        sizes = [
+            (np.abs(along[own] - along[own[0]]) + 1)
+            * (np.maximum.accumulate(across[own]) - np.minimum.accumulate(across[own]) + 1)
+            for own in (order, order[::-1])
+        ]
+        totals = sizes[0][:-1] + sizes[1][-2::-1]
+        cuts.append((totals.min(), np.split(order, [totals.argmin() + 1])))
+    total, halves = min(cuts, key=lambda cut: cut[0])
+    if total > (1 - _MOST_TEXT) * text.size:
+        yield rows, columns
+        return
+    for half in halves:
+        yield from _apart_from_text(layout, rows[half], columns[half])
 
 
 def area_evidence(found: Sequence[Area], readings: Sequence[LineReading]) -> Instances:
@@ -88,6 +123,7 @@ def area_evidence(found: Sequence[Area], readings: Sequence[LineReading]) -> Ins
     lengths, heights = (
         np.array([(track.length, track.text_height) for track in tracks]).reshape(-1, 2).T
     )
+    runs_on = np.array([reading.text[0].islower() for reading in readings if reading.words], bool)
     held = np.array([area.holds(middles) for area in found])
     boxes, chances = (
         np.array([area.box for area in found]),
@@ -103,7 +139,7 @@ def area_evidence(found: Sequence[Area], readings: Sequence[LineReading]) -> Ins
         "size": sizes.prod(1),
         "line_count": held.sum(1).astype(float),
         "prose_share": held
-        @ (lengths * heights * (lengths > _PROSE_LENGTH * heights))
+        @ (lengths * heights * (lengths > _PROSE_LENGTH * heights) * runs_on)
         / areas(boxes),
     }
     return Instances(len(found), values)

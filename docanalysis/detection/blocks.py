@@ -11,6 +11,8 @@ from docanalysis.detection.text_map import TextMap
 from docanalysis.detection.wording import ending, opening
 from docanalysis.text.reader import LineReading
 
+#: Text heights.
+_FAR = 20
 #: The map's kinds that are text; and the first of those that a caption stands by.
 _TEXTS, _FLOATS = slice(1, KINDS.index("formula")), slice(KINDS.index("table"), None)
 
@@ -46,6 +48,11 @@ def block_evidence(
         for edge, sign in ((low, -1), (high, 1))
     ]
     rows = len(layout.seen) / (2 * layout.scale)
+    # From each block to the nearest line of another, above or below it.
+    first, last = ends.min(1), ends.max(1)
+    gaps = np.maximum(first[:, 1] - high[:, 1:], low[:, 1:] - last[:, 1])
+    others = np.repeat(np.arange(len(blocks)), list(map(len, blocks))) != np.arange(len(blocks))[:, None]
+    in_line = others & (first[:, 0] < high[:, :1]) & (low[:, :1] < last[:, 0])
     texts = [" ".join(line.text for line in block) for block in blocks]
     values = {
         "likeliest": ranks[:, 0],
@@ -58,6 +65,7 @@ def block_evidence(
         "ending": list(map(ending, texts)),
         "height_on_page": middle[:, 1] / (rows if rows > SMALLEST_PAGE * height else np.nan),
         "text_beyond": np.minimum(high[:, 1] - top, bottom - low[:, 1]) / height,
+        "clearance": np.where(in_line, gaps / height, _FAR).min(1, initial=_FAR),
         "beside_area": opinions(layout, np.vstack(around))[..., _FLOATS].sum(2).max(0),
     }
     return Instances(len(blocks), {name: np.array(own, float) for name, own in values.items()})

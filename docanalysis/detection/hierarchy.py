@@ -8,7 +8,7 @@ own. So has a block, which is a region of text once those have taken their lines
 from docanalysis.bayes.hierarchy import Hierarchy, Level
 
 #: Raise this when an attribute changes its meaning, so that the module tables are refilled.
-ATTRIBUTES_VERSION = 4
+ATTRIBUTES_VERSION = 5
 
 APART, TOGETHER = 0, 1
 LINKS = Hierarchy(
@@ -69,10 +69,10 @@ CLASSES = Hierarchy(
             "block",
             ("text", "title", "list", "caption", "note", "header", "footer", "page_number"),
             {
-                "map": ("likeliest", "certainty", "second"),
+                "map": ("opening", "likeliest", "certainty", "second"),
                 "type": ("relative_height", "relative_weight"),
                 "wording": ("opening", "beside_area", "word_count", "ending"),
-                "placement": ("height_on_page", "text_beyond"),
+                "placement": ("height_on_page", "text_beyond", "clearance"),
             },
             tempered=True,
         ),

@@ -8,6 +8,7 @@ import numpy as np
 from docanalysis.arrays import Array
 from docanalysis.bayes.hierarchy import Instances
 from docanalysis.detection.bands import Bands, probability, rotation
+from docanalysis.detection.gutters import crossing
 from docanalysis.detection.layout_map import line_opinions, opinions
 from docanalysis.detection.text_map import CORE, TextMap
 from docanalysis.detection.wording import ending, opening
@@ -34,13 +35,14 @@ class Links:
         return np.unique(head, return_inverse=True)[1]
 
 
-def line_links(components: Bands, text_map: TextMap, layout: TextMap) -> Links:
-    """Each component with the next one to its right."""
+def line_links(components: Bands, text_map: TextMap, layout: TextMap, gutters: Array) -> Links:
+    """Each component with the next one to its right, unless a gutter parts them."""
     c, reach = components, _HIGHEST_STEP * components.text_height
     first, second = _pairs(c, c.left_y, c.right_y - reach, c.right_y + reach)
     gap = c.left[second] - c.right[first]
     widest = _WIDEST_GAP * np.minimum(c.text_height[first], c.text_height[second])
     near = (c.left[second] > c.left[first]) & (c.right[second] > c.right[first]) & (gap < widest)
+    near &= ~crossing(gutters, c.right[first], c.left[second], c.right_y[first], widest / _WIDEST_GAP)
     step = np.abs(c.left_y[second] - c.right_y[first])
     first, second = _mutually_nearest(first[near], second[near], (np.abs(gap) + 3 * step)[near])
 
@@ -85,7 +87,10 @@ def region_links(lines: Bands, layout: TextMap, readings: Sequence[LineReading])
     kinds /= kinds.sum(1, keepdims=True)
     texts = [reading.text for reading in readings]
     weights = np.log([reading.weight + 0.1 for reading in readings])
-    centres = (lines.left + lines.right) / 2
+    # The map may run on into an indent, but the words do not.
+    spans = np.array([reading.span for reading in readings]).reshape(-1, 2)
+    left, right = (lines.left[:, None] + spans).T
+    centres = (left + right) / 2
     values = {
         "opening": np.array([opening(texts[line]) for line in second], float),
         "ending": np.array([ending(texts[line]) for line in first], float),
@@ -94,8 +99,8 @@ def region_links(lines: Bands, layout: TextMap, readings: Sequence[LineReading])
         "kind_change": np.abs(kinds[first] - kinds[second]).sum(1) / 2,
         "pitch": pitch / height,
         "pitch_excess": pitch / closest,  # 0 for a pair on its own.
-        "indent": (lines.left[second] - lines.left[first]) / height,
-        "shortfall": (lines.right[second] - lines.right[first]) / height,
+        "indent": (left[second] - left[first]) / height,
+        "shortfall": (right[second] - right[first]) / height,
         "upper_length": lines.length[first] / height,
         "size_change": np.abs(np.log(size[first] / size[second])),
         "polarity_change": (lines.light[first] != lines.light[second]).astype(float),

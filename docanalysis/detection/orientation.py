@@ -6,10 +6,13 @@ from collections.abc import Sequence
 
 from docanalysis.arrays import Grey
 from docanalysis.text.reader import LineReader, LineReading
+from docanalysis.text.words import CLEAR
 
 #: A line read less confidently than this may be upside down.
 _SUSPECT_CONFIDENCE = 0.92
 _LINES_TRIED = 4
+#: Clear characters in known words that show a page to be upright, whatever else is on it.
+_ENOUGH = 30
 #: Clear characters by which another way must beat twice the present one. "6" is not "9".
 _LEAD = 4
 
@@ -22,6 +25,8 @@ def page_rotation(page: Grey, readings: Sequence[LineReading], reader: LineReade
     if (best := max(clear, key=clear.__getitem__, default=0)) and _leads(clear[best], clear[0]):
         return best
     level = [reading for reading in readings if _rotation(reading) == 0]
+    if sum(own.clarity for own in level if own.confidence > CLEAR and own.familiarity > 0.8) > _ENOUGH:
+        return 0
     longest = sorted(level, key=lambda r: -r.track.length / r.track.text_height)[:_LINES_TRIED]
     if any(reading.confidence > _SUSPECT_CONFIDENCE for reading in longest):
         return 0

@@ -14,6 +14,9 @@ from docanalysis.layout.parts import ReadCell, ReadSymbol
 from docanalysis.text.reader import LineReading
 from docanalysis.text.words import Maths
 
+#: Text heights.
+_PROSE_LENGTH = 11
+
 
 @dataclass
 class FoundRegion:
@@ -44,21 +47,34 @@ def left_over(
 ) -> Iterator[FoundRegion]:
     """The text that no area or formula takes. Text that runs through one is parted there."""
     for region in texts:
-        # The map often stretches a figure over its caption.
-        rivals = [] if CAPTION.match(region.lines[0].text) else areas
-        left = [_outside(line, rivals) and _unclaimed(line, formulas) for line in region.lines]
+        homes = _homes(region, areas)
+        for home, line in zip(homes, region.lines, strict=True):
+            if home:
+                home.lines.append(line)
+        left = [None if home else _unclaimed(line, formulas) for home, line in zip(homes, region.lines, strict=True)]
         for kept, lines in groupby(left, bool):
             if kept:
                 yield replace(region, lines=list(filter(None, lines)))
 
 
-def _outside(line: LineReading, areas: Sequence[FoundRegion]) -> LineReading | None:
-    """The line, unless it is given to an area that holds most of it."""
+def _homes(text: FoundRegion, areas: Sequence[FoundRegion]) -> list[FoundRegion | None]:
+    """For each line, the area that takes it. The map often stretches a picture over its neighbours."""
+    homes: list[FoundRegion | None] = [None] * len(text.lines)
+    if not areas:
+        return homes
+    middles = [line.word_middles() for line in text.lines]
+    long = max(line.track.length for line in text.lines) > _PROSE_LENGTH * text.text_height
+    runs_on = long and any(line.text[0].islower() for line in text.lines[1:])
     for region in areas:
-        if region.area and region.area.holds(line.word_middles()).mean() >= 0.5:
-            region.lines.append(line)
-            return None
-    return line
+        assert region.area is not None
+        held = np.array([region.area.holds(points).mean() >= 0.5 for points in middles])
+        picture, trimmed = region.kind != "table", region.area.without(text.outline())
+        at_its_edge = held.mean() <= 0.5 or (runs_on and trimmed is not region.area)
+        if (picture and long and at_its_edge) or CAPTION.match(text.lines[0].text):
+            region.area = trimmed
+        else:
+            homes = [home or (region if own else None) for home, own in zip(homes, held, strict=True)]
+    return homes
 
 
 def _unclaimed(line: LineReading, formulas: Sequence[FoundRegion]) -> LineReading | None:

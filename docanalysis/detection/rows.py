@@ -1,4 +1,4 @@
-"""Gives stray pieces to the rows that they stand in: list marks, and the pages of a contents."""
+"""Gives stray pieces to what they belong to: list marks, a contents' pages, a caption's parts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,10 +7,11 @@ import numpy as np
 
 from docanalysis.arrays import Array
 from docanalysis.detection.regions import FoundRegion
-from docanalysis.detection.wording import LIST_MARK, PAGE_NUMBER
+from docanalysis.graph.geometry import bounds
+from docanalysis.detection.wording import CAPTION, LIST_MARK, PAGE_NUMBER
 
-#: Text heights between a mark and its item.
-_MARK_REACH = 6
+#: Text heights between a mark and its item, and between the parts of a caption.
+_MARK_REACH, _PART_GAP = 6, 1.3
 #: This many numbers, one under the other, are a column and not a page's own number.
 _COLUMN = 3
 
@@ -38,3 +39,26 @@ def join_rows(texts: Sequence[FoundRegion], to_page: Array) -> list[FoundRegion]
     for index in np.lexsort((left, hosts)):
         joined[homes[hosts[index]]].lines.append(lines[index])
     return [region for region in joined if region.lines]
+
+
+def join_captions(texts: Sequence[FoundRegion], to_page: Array) -> list[FoundRegion]:
+    """A numbered caption takes the further captions close below it. A bare number takes any text."""
+    left = dict(enumerate(texts))
+    if not any(region.kind == "caption" for region in texts):
+        return list(texts)
+    boxes = np.array([bounds(region.outline() @ to_page.T) for region in texts])
+    for index, caption in enumerate(texts):
+        if caption.kind != "caption" or not CAPTION.match(caption.lines[0].text):
+            continue
+        box, size = boxes[index], caption.text_height
+        for other in np.lexsort((boxes[:, 0], boxes[:, 1] // size)).tolist():
+            part, (x0, y0, x1, y1) = texts[other], boxes[other]
+            if other not in left or CAPTION.match(part.lines[0].text):
+                continue
+            bare = sum(len(line.words) for line in caption.lines) < 3
+            below = -size < y0 - box[3] < _PART_GAP * size and x0 < box[2] and box[0] < x1
+            beside = 0 < x0 - box[2] < _MARK_REACH * size and y0 < box[3] and box[1] < y1
+            if (bare and (below or beside)) or (below and part.kind == "caption"):
+                caption.lines += left.pop(other).lines
+                box = np.concatenate([np.minimum(box[:2], (x0, y0)), np.maximum(box[2:], (x1, y1))])
+    return list(left.values())

@@ -31,8 +31,12 @@ from docanalysis.text.strips import Track
 
 #: Labels that the CRNN for print reads this confidently are not tried as handwriting.
 _PRINTED = 0.97
+#: The CRNN for handwriting reads print too, but less well than it thinks.
+_HAND_LEAD = 0.03
 #: An image that is read with more doubt is tried at other scales, unless that would take long.
 _SURE, _MOST_STROKES_TO_RETRY = 0.15, 250
+#: Text heights: the length of a line whose own size is trusted.
+_TELLING = 8
 #: Text heights by which a route may leave its arrow's ink.
 _ROUTE_TOLERANCE = 0.5
 
@@ -81,12 +85,12 @@ class DiagramReader:
         symbols = _located(found, recovered.paths, recovered.unit)
         if not (symbols and recovered.cells):
             return symbols
-        lines = _label_lines(recovered.cells, found)
+        lines = _label_lines(recovered.cells, found, recovered.unit)
         tracks, reader = [ways for _, ways in lines], self._lines("text")
         readings = reader.read(image, tracks)
         if _sureness(readings) < _PRINTED:
             written = self._lines("text_hand").read(image, tracks)
-            if _sureness(written) > _sureness(readings):
+            if _sureness(written) > _sureness(readings) + _HAND_LEAD:
                 readings, reader = written, self._lines("text_hand")
         _hand_out([symbols[index] for index, _ in lines], readings, reader)
         for symbol in symbols:
@@ -114,7 +118,7 @@ def _located(found: list[FoundSymbol], paths: Sequence[Array], unit: float) -> l
     return symbols
 
 
-def _label_lines(cells: Cells, found: list[FoundSymbol]) -> list[tuple[int, list[Track]]]:
+def _label_lines(cells: Cells, found: list[FoundSymbol], unit: float) -> list[tuple[int, list[Track]]]:
     """Joins each text's pieces into lines. Gives each line's symbol, and the ways it may run."""
     pieces = Bands(cells, cells.component)
     line_of, owners = np.arange(pieces.count), {}
@@ -129,9 +133,11 @@ def _label_lines(cells: Cells, found: list[FoundSymbol]) -> list[tuple[int, list
                 owners[head := piece] = index
             line_of[piece] = head
     heads, line_of = np.unique(line_of, return_inverse=True)
-    tracks = dict(
-        zip(heads.tolist(), Bands(cells, line_of[cells.component]).all_tracks(), strict=True)
-    )
+    lines = Bands(cells, line_of[cells.component])
+    # A short word says little of its size, and small letters alone make it seem less.
+    trust = np.where(lines.text_height > 0.6 * unit, lines.length / (_TELLING * unit), 1).clip(0, 1)
+    lines.text_height = np.maximum(lines.text_height, unit + trust * (lines.text_height - unit))
+    tracks = dict(zip(heads.tolist(), lines.all_tracks(), strict=True))
     return [(index, tracks[head]) for head, index in owners.items()]
 
 

@@ -121,11 +121,16 @@ class Page(BaseModel):
             return " ".join([f"$${node.latex}$$", *(line.text for line in lines)])
         if node.kind == "table" and (rows := self.rows(node)):
             return "\n".join(filter(None, ("\t".join(row).rstrip() for row in rows)))
-        gaps = (
-            "\t" if _in_a_row(a.box, b.box) and a.box[2] <= b.box[0] else "\n"
-            for a, b in pairwise(lines)
-        )
+        boxes = [self.upright(line.box) for line in lines]
+        gaps = ("\t" if _in_a_row(a, b) and a[2] <= b[0] else "\n" for a, b in pairwise(boxes))
         return "".join(gap + line.text for gap, line in zip(["", *gaps], lines, strict=False))
+
+    def upright(self, box: Box) -> Box:
+        """Where the box would be if the page were turned the right way up."""
+        (x0, y0, x1, y1), width, height = box, self.width, self.height
+        for _ in range(self.rotation // 90):
+            x0, y0, x1, y1, width, height = y0, width - x1, y1, width - x0, height, width
+        return x0, y0, x1, y1
 
     def rows(self, table: Node) -> list[list[str]]:
         """A cell's text stands at its first row and column."""
@@ -148,7 +153,7 @@ class Page(BaseModel):
         previous = None
         for region in self.regions:
             if text := self.text_of(region):
-                lone = None if "\n" in text else region.box
+                lone = None if "\n" in text else self.upright(region.box)
                 parts += ["\t" if previous and lone and _in_a_row(previous, lone) else "\n\n", text]
                 previous = lone
         return "".join([*parts[1:], "\n"]) if parts else ""

@@ -59,14 +59,12 @@ def assemble_diagram(number: int, view: View, symbols: list[ReadSymbol]) -> Page
 def _in_order(regions: Sequence[FoundRegion], boxes: Array) -> list[int]:
     """What lies above the flow comes first, and what lies below it or beside it last."""
     aside = np.array([region.kind in OUTSIDE_FLOW for region in regions])
-    heights = np.array([region.text_height for region in regions])
-    blocks = np.array([bool(r.area) or (not r.display and len(r.lines) > 1) for r in regions])
     ahead = aside & (boxes[:, 3] < (boxes[:, 1].min() + boxes[:, 3].max()) / 2)
     parts = map(np.flatnonzero, (ahead, ~aside, aside & ~ahead))
     return [
         int(part[index])
         for part in parts
-        for index in reading_order(boxes[part], heights[part], blocks[part])
+        for index in reading_order([regions[own] for own in part], boxes[part])
     ]
 
 

@@ -53,8 +53,8 @@ def _continuation(
     if not full or (_ENDS_SENTENCE.search(last) and not opening[:1].islower()):
         return []
     # Within a column, only a word's second half or a small letter shows that it goes on.
-    moves_up = page is not next_page or second.box[1] < first.box[1]
-    if not (opening[:1].islower() or (moves_up and page.rotation == 0)):
+    moves_up = page is not next_page or page.upright(second.box)[1] < page.upright(first.box)[1]
+    if not (opening[:1].islower() or moves_up):
         return []
     _join_word(page.children(before[-1]), next_page.children(after[0]), known)
     return [Edge(source=first.id, target=second.id, kind="continues")]

@@ -1,76 +1,108 @@
 """Reading order, by cutting the page along its white space.
 
 Columns of prose are read one after the other. Whatever else stands side by side, such as the
-cells of a table or the fields of a form, is read row by row.
+fields of a form, is read row by row.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from docanalysis.arrays import Array
+from docanalysis.detection.regions import FoundRegion
 
-#: Text heights. A block that is this wide counts as prose.
+#: Text heights. A region of two or more lines, a table or a picture that is this wide is a column's.
 _PROSE_WIDTH = 8.5
+#: Text heights of white right across the page that end its columns.
+_BREAK = 6
 _ACROSS, _DOWN = 0, 1
 
 
-def reading_order(boxes: Array, text_heights: Array, blocks: Array) -> list[int]:
-    """`boxes` is (regions, 4), in a frame in which the text is level.
-
-    `blocks` marks the regions of several lines, and the tables and pictures.
-    """
-    prose = blocks & (boxes[:, 2] - boxes[:, 0] > _PROSE_WIDTH * text_heights)
-    # Without ascenders and descenders, close rows still have white between them.
-    boxes = boxes + np.outer(text_heights, (0.2, 0.4, -0.2, -0.4))
-    boxes[:, 2:] = np.maximum(boxes[:, 2:], boxes[:, :2])
-    order: list[int] = []
-    pending = [np.arange(len(boxes))] if len(boxes) else []
+def reading_order(regions: Sequence[FoundRegion], boxes: Array) -> list[int]:
+    """`boxes` is (regions, 4), in a frame in which the text is level."""
+    if not regions:
+        return []
+    cutter, order, pending = _Cutter(regions, boxes), list[int](), [np.arange(len(boxes))]
     while pending:
         members = pending.pop()
-        parts = _cut(boxes, prose, members) if len(members) > 1 else [members]
+        parts = cutter.cut(members) if len(members) > 1 else [members]
         if len(parts) > 1:
             pending += reversed(parts)
         else:
-            order += members[np.argsort(boxes[members, 1], kind="stable")].tolist()
+            order += members.tolist()
     return order
 
 
-def _cut(boxes: Array, prose: Array, members: Array) -> list[Array]:
-    columns = _columns(boxes, prose, members)
-    if len(columns) > 1:
-        return columns
-    rows = _split(boxes, members, _DOWN)
-    if len(rows) == 1:
-        return _split(boxes, members, _ACROSS)
-    # Paragraphs that happen to end level in two columns do not end the columns.
-    bands = [rows[0]]
-    for row in rows[1:]:
-        together = np.concatenate([bands[-1], row])
-        begun = len(_split(boxes, bands[-1], _ACROSS)) > 1
-        if begun and len(_columns(boxes, prose, together)) > 1:
-            bands[-1] = together
-        else:
-            bands.append(row)
-    return bands
+class _Cutter:
+    def __init__(self, regions: Sequence[FoundRegion], boxes: Array) -> None:
+        self._heights = np.array([region.text_height for region in regions])
+        self._titles = np.array([region.kind == "title" for region in regions])
+        self._areas = np.array([bool(region.area) for region in regions])
+        several = [len(region.lines) > 1 and not region.display for region in regions]
+        wide = boxes[:, 2] - boxes[:, 0] > _PROSE_WIDTH * self._heights
+        self._prose = (self._areas | np.array(several, bool)) & wide
+        # Without ascenders and descenders, close rows still have white between them. An area's
+        # edges are only roughly known.
+        inward = np.where(self._areas[:, None], 1.2, (0.4, 0.45)) * self._heights[:, None]
+        inward = np.minimum(inward, (boxes[:, 2:] - boxes[:, :2]) / 2)
+        self._boxes = boxes + np.hstack([inward, -inward])
 
+    def cut(self, members: Array) -> list[Array]:
+        """Into parts, in order."""
+        rows, columns = self._split(members, _DOWN), self._columns(members)
+        if len(columns) > 1:
+            return self._sections(rows) or columns
+        if len(rows) == 1:
+            across = self._split(members, _ACROSS)
+            return across if len(across) > 1 else self._without_widest(rows[0])
+        # Paragraphs that happen to end level in two columns do not end the columns.
+        bands = [rows[0]]
+        for row in rows[1:]:
+            together = np.concatenate([bands[-1], row])
+            begun = len(self._split(bands[-1], _ACROSS)) > 1
+            if begun and len(self._columns(together)) > 1:
+                bands[-1] = together
+            else:
+                bands.append(row)
+        return bands
 
-def _columns(boxes: Array, prose: Array, members: Array) -> list[Array]:
-    """Side-by-side parts that each hold prose. A part without any goes with the next."""
-    parts = _split(boxes, members, _ACROSS)
-    spans = [
-        (boxes[p[prose[p]], 1].min(), boxes[p[prose[p]], 3].max()) for p in parts if prose[p].any()
-    ]
-    if not any(a[0] < b[1] and b[0] < a[1] for a, b in pairwise(spans)):
-        return [members]
-    ends = [number + 1 for number, part in enumerate(parts) if prose[part].any()]
-    return [
-        np.concatenate(parts[start:end]) for start, end in pairwise([0, *ends[:-1], len(parts)])
-    ]
+    def _sections(self, rows: list[Array]) -> list[Array]:
+        """Parted above a heading that stands alone, or at wide white, if columns start again there."""
+        starts = [
+            index
+            for index, (above, row) in enumerate(pairwise(rows), 1)
+            if (len(row) == 1 and self._titles[row[0]])
+            or self._boxes[row, 1].min() - self._boxes[above, 3].max() > _BREAK * self._heights[row].min()
+        ]
+        for start, end in pairwise([*starts, len(rows)]):
+            stranded = start == len(rows) - 1 and self._titles[rows[start]].all()
+            if stranded or len(self._columns(np.concatenate(rows[start:end]))) > 1:
+                return [np.concatenate(rows[:start]), np.concatenate(rows[start:])]
+        return []
 
+    def _without_widest(self, members: Array) -> list[Array]:
+        """For regions, from the top, that no white parts: as when text runs round a picture."""
+        for index in members[np.lexsort((-np.ptp(self._boxes[members, ::2], axis=1), ~self._areas[members]))][:3]:
+            rest = members[members != index]
+            if len(columns := self._columns(rest)) > 1:
+                first = index == members[0]
+                return [index[None], rest] if first else [*columns, index[None]]
+        return [members[:1], members[1:]]
 
-def _split(boxes: Array, members: Array, axis: int) -> list[Array]:
-    """At every white gap along `axis`."""
-    members = members[np.argsort(boxes[members, axis], kind="stable")]
-    reached = np.maximum.accumulate(boxes[members, axis + 2])
-    return np.split(members, np.flatnonzero(boxes[members[1:], axis] > reached[:-1]) + 1)
+    def _columns(self, members: Array) -> list[Array]:
+        """Side-by-side parts that each hold prose. A part without any goes with the next."""
+        parts = self._split(members, _ACROSS)
+        proses = [self._boxes[part[self._prose[part]]] for part in parts]
+        spans = [(own[:, 1].min(), own[:, 3].max()) for own in proses if len(own)]
+        if not any(a[0] < b[1] and b[0] < a[1] for a, b in pairwise(spans)):
+            return [members]
+        ends = [number + 1 for number, own in enumerate(proses) if len(own)]
+        return [np.concatenate(parts[start:end]) for start, end in pairwise([0, *ends[:-1], len(parts)])]
+
+    def _split(self, members: Array, axis: int) -> list[Array]:
+        """At every white gap along `axis`."""
+        members = members[np.argsort(self._boxes[members, axis], kind="stable")]
+        reached = np.maximum.accumulate(self._boxes[members, axis + 2])
+        cuts = np.flatnonzero(self._boxes[members[1:], axis] > reached[:-1]) + 1
+        return [members[start:end] for start, end in pairwise([0, *cuts.tolist(), len(members)])]

@@ -12,7 +12,7 @@ from docanalysis.runtime import OnnxNetwork, loading
 from docanalysis.text.ctc import FORMULA, Alphabet
 from docanalysis.text.lexicon import Lexicon
 from docanalysis.text.strips import (
-    STRIP_ROWS,
+    END_MARGIN, STRIP_ROWS,
     Track,
     cut_strip,
     ink_levels,
@@ -41,6 +41,14 @@ class LineReading:
     familiarity: float
     #: The detector's verdict that it is in a foreign script, and so that its words are nonsense.
     unread: bool = False
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """Pixels along the track, from its start, to where the words begin and end."""
+        if not self.words:
+            return 0, self.track.length
+        pixel, margin = self.track.strip_pixel, END_MARGIN * self.track.text_height
+        return self.words[0].left * pixel - margin, self.words[-1].right * pixel - margin
 
     def word_middles(self) -> Array:
         """(words, 2) on the page."""

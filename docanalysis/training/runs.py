@@ -97,7 +97,8 @@ class Training:
             if self.start is not None:
                 inherit(task.network, load_file(self.start / name / WEIGHTS))
             elif self.recipe.parent is not None:
-                parent = model_folder(self.recipe.parent, self.models)
+                others = None if self.recipe.parent == name else self.models
+                parent = model_folder(self.recipe.parent, others)
                 inherit(task.network, load_file(parent / WEIGHTS))
             trainer = Trainer(task, self.recipe.network, folder)
         except (OSError, RuntimeError, SafetensorError) as error:

@@ -62,7 +62,7 @@ class Floats:
         random, pitch, (x0, top, x1, bottom) = self._random, self._body.pitch, box
         if bottom - top < 9 * pitch:
             return top
-        start, captioned = top + random.uniform(0, 0.8) * pitch, random.random() < 0.8
+        start, captioned = top + random.uniform(0, 0.8) * pitch, random.random() < 0.7
         if above and captioned:
             start = (
                 self._caption((x0, start, x1, start + 3 * pitch), words)
@@ -81,14 +81,14 @@ class Floats:
             ]
             small = replace(self._body, height=0.8 * self._body.height)
             end = self._sheet.paragraph(source, small, (x0, end, x1, bottom), random.randint(1, 2))
-        return end + random.uniform(0.4, 1.6) * pitch
+        return end + random.triangular(0, 1.5, 0.3) * pitch
 
     def _caption(self, box: Box, names: list[str]) -> float:
         random = self._random
         words = self._blocks.sentence(
             random.choice([3, 6, 9, 14, 25, 60]), stop=random.random() < 0.6
         )
-        if random.random() < 0.88:
+        if random.random() < 0.95:
             words = [random.choice(names), fill(random, self._numbering), *words]
         self._sheet.begin("caption")
         return self._sheet.paragraph(words, self._caption_style, box, 7)
@@ -126,10 +126,10 @@ class Floats:
         random, (x0, top, x1, bottom) = self._random, box
         hand = random.random() < 0.08
         pen = diagram_pen(random, self._blocks.fonts, hand=hand)
-        for most in (12, 9, 7, 5, 4):
+        for most in (12, 9, 7, 5, 4)[random.choice([0, 0, 3]) :]:
             chart = Flowchart(random, pen, self._blocks.phrases, random.randint(3, most), hand=hand)
             height = min(
-                self._body.height * random.uniform(0.7, 1.1), *(x1 - x0, bottom - top) / chart.size
+                self._body.height * random.uniform(0.6, 1.1), *(x1 - x0, bottom - top) / chart.size
             )
             if height > 0.55 * self._body.height:
                 width, tall = chart.size * height
@@ -165,6 +165,11 @@ class Floats:
             random.uniform(1, 2 if wordy else 4),
             *(random.uniform(1, 3 if wordy else 1.4) for _ in range(count - 1)),
         ]
+        if not wordy and random.random() < 0.4:  # No wider than its contents need.
+            count = min(count, random.randint(2, 6))
+            widths = [random.uniform(1, 1.8), *widths[1:count]]
+            spare = max(0, x1 - x0 - sum(widths) * style.height * random.uniform(4, 6))
+            x0, x1 = x0 + spare / 2, x1 - spare / 2
         edges = x0 + (x1 - x0) * np.cumsum([0, *widths]) / sum(widths)
         across, down = (random.random() < chance + 0.3 * wordy for chance in (0.45, 0.35))
         pad = style.height * random.triangular(0.1 + 0.3 * wordy, 1.8, 0.35)
@@ -190,7 +195,7 @@ class Floats:
         )
         head_style = head_style if random.random() < 0.4 else style
         filled, stripes, ys = random.choice([1, 1, 1, 0.8, 0.3]), random.random() < 0.15, [top]
-        rows = random.randint(3, random.choice([6, 10, 16, 35]))
+        rows = random.randint(3, random.choice([4, 6, 10, 16, 35]))
         if box[3] - top < 3 * (3 * style.pitch + pad):
             return top
         sheet.begin("table")

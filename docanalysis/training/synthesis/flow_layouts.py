@@ -40,7 +40,7 @@ class Flow:
 
 def invent_flow(random: Random, count: int) -> Flow:
     """Grows mostly one way, as flowcharts do, and then gains links that loop back or skip."""
-    across = random.random() < 0.3
+    across = random.random() < 0.4
     width, back = random.choice([0, 1, 1, 2, 2, 3, 4]), random.choice([0, 0, 0.3])
     moves = {(0, 1): 5, (1, 0): 2, (-1, 0): 1.2, (0, -1): back, (1, 1): 1, (-1, 1): 1, (0, 2): 0.3}
     cells, links = [(random.randint(0, width), 0)], []

@@ -146,8 +146,8 @@ def _block_weights(blocks: Blocks, page_class: str) -> dict[Block, float]:
         own = {
             blocks.paragraph: 10,
             floats.figure: 2.8,
-            floats.diagram: 1.3,
-            floats.table: 2,
+            floats.diagram: 2,
+            floats.table: 2.6,
             blocks.panel: 0.5,
             blocks.formula: 16 if blocks.shelf else 0,
         }
