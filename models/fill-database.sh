@@ -45,7 +45,7 @@ for part; do
       synthesise pages-a --pages 3000 --maths 0.35
       synthesise pages-c --pages 1500 --maths 0.25
       # The Bayes networks must see the text map's faults, so they learn from pages it has not seen.
-      synthesise pages-b --pages 700 --maths 0.35 --foreign 0.12
+      synthesise pages-b --pages 1000 --maths 0.35 --foreign 0.12
       synthesise versos --pages 150 --blank
       ;;
     formulas)

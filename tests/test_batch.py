@@ -5,10 +5,12 @@ import json
 import os
 import resource
 import shutil
+import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from random import Random
 from urllib.parse import unquote
@@ -22,8 +24,10 @@ from hypothesis import strategies as st
 from sqlalchemy import text
 
 from docanalysis.archive.search import search
+from docanalysis.errors import InputError
 from docanalysis.runtime import model_folder
 from docanalysis.store.database import open_database
+from docanalysis.workers.guard import guarded
 
 PROGRAMS, PAGES = Path(sys.executable).parent, 160
 BROKEN = [
@@ -152,6 +156,12 @@ def test_a_page_past_its_time_limit_fails_alone_and_is_retried(cli, archive, tmp
     assert (out / "new.png.txt").read_text().splitlines() == FIRST[::-1]
 
 
+def test_a_call_that_crashes_its_worker_fails_alone():
+    with pytest.raises(InputError, match=r"ended its worker 4 times.*Segmentation"):
+        guarded(partial(signal.raise_signal, signal.SIGSEGV))
+    assert guarded(os.getppid) == os.getpid()
+
+
 def test_a_full_disk_stops_the_run_and_loses_nothing(cli, archive, tmp_path):
     blank((3000, 3000)).effect_spread(1).save(archive / "z.bmp")
     run = "batch", archive, "-o", tmp_path / "out", "-f", "txt,html"
@@ -173,10 +183,25 @@ def ledger(cli, tmp_path_factory):
     for number in range(PAGES // 2):
         numbered(number).save(folder / f"scans/{number}.png")
     numbered(PAGES // 2).save(
-        folder / "scans/book.tif", save_all=True, append_images=list(map(numbered, range(PAGES // 2 + 1, PAGES)))
+        folder / "scans/book.tif",
+        save_all=True,
+        append_images=list(map(numbered, range(PAGES // 2 + 1, PAGES))),
     )
     cli("batch", folder / "scans", "-o", folder / "calm")
     return folder / "scans", outputs(folder / "calm")
+
+
+def test_ctrl_c_ends_the_run_and_its_workers_quietly(ledger, tmp_path):
+    engine = open_database(str(tmp_path))
+    command = [PROGRAMS / "docanalysis", "batch", ledger[0], "-o", tmp_path]
+    batch = psutil.Popen(command, stderr=subprocess.PIPE, text=True)
+    while not pages_done(engine):
+        assert batch.poll() is None
+        time.sleep(0.002)
+    workers = batch.children()
+    batch.send_signal(signal.SIGINT)
+    assert "Traceback" not in batch.communicate()[1]
+    assert (batch.returncode, psutil.wait_procs(workers, 10)[1]) == (130, [])
 
 
 def test_two_runs_at_once_do_each_page_once(ledger, database, tmp_path):
@@ -230,7 +255,10 @@ def survives_kills(cli, ledger, database, out, options=(), keeper=None):
     engine = open_database(database)
     for _ in range(10):
         batch = psutil.Popen([PROGRAMS / "docanalysis", *run], stderr=subprocess.DEVNULL)
-        for victims in (lambda own=keeper or batch: own.children(recursive=True), lambda own=batch: [own]):
+        for victims in (
+            lambda own=keeper or batch: own.children(recursive=True),
+            lambda own=batch: [own],
+        ):
             before = pages_done(engine)
             while pages_done(engine) == before:
                 assert batch.poll() is None
@@ -247,7 +275,9 @@ def survives_kills(cli, ledger, database, out, options=(), keeper=None):
     assert found.keys() == expected.keys()
     assert all(found[name] == expected[name] for name in found if "mets" not in name)
     assert status_of(cli, database)["pages"] == {"done": PAGES, "pending": 0, "failed": 0}
-    assert len(cli("search", "ledger", "--limit", 999, "--db", database).stdout.splitlines()) == PAGES
+    assert (
+        len(cli("search", "ledger", "--limit", 999, "--db", database).stdout.splitlines()) == PAGES
+    )
 
 
 def is_at_work(process):

@@ -232,3 +232,22 @@ def test_a_saved_network_gives_the_same_posteriors_without_pgmpy(network, tmp_pa
 def test_an_owner_must_be_declared_first():
     with pytest.raises(ValueError, match="after its owner"):
         Hierarchy("backwards", ORCHARD.levels[::-1])
+
+
+def test_a_tempered_level_counts_repeated_evidence_once(database):
+    modules = {"first": ("size",), "again": ("same_size",)}
+    hierarchy = Hierarchy("twice", (Level("thing", ("small", "large"), modules, tempered=True),))
+    random = np.random.default_rng(0)
+    classes = random.integers(0, 2, 3000)
+    sizes = random.normal(classes, 1)
+    things = {"thing": Instances(3000, {"size": sizes, "same_size": sizes}, classes=classes)}
+    tables = ModuleTables(hierarchy)
+    with open_database(database).begin() as connection:
+        tables.prepare(connection)
+        tables.insert(connection, things)
+        network = learn(connection, tables)
+        assert (
+            relearn(connection, tables, network, "thing.first").modules["thing.first"].power < 0.6
+        )
+    exact = 1 / (1 + np.exp(0.5 - sizes))
+    assert np.abs(posteriors(network, things)["thing"][:, 1] - exact).mean() < 0.05

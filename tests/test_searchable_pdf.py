@@ -45,6 +45,10 @@ SCANS = {
     "tagged left.jpg": lambda: mirrored(8, Image.ROTATE_270),
     "master.jp2": lambda: saved(page(), "JPEG2000"),
     "fax.tif": lambda: saved(page().convert("1", dither=0), "TIFF", compression="group4"),
+    "one strip.tif": lambda: saved(
+        page().convert("1"), "TIFF", compression="group4", strip_size=10**8
+    ),
+    "palette.png": lambda: saved(page().convert("RGB").quantize(8), "PNG"),
     "deep.png": lambda: saved(deep(65535), "PNG"),
     "clear.png": lambda: on_clear_ground(0),
     "skewed.webp": lambda: saved(page().rotate(4, Image.BICUBIC, fillcolor=255), "WEBP"),

@@ -7,6 +7,8 @@ import numpy as np
 from docanalysis.arrays import Array
 from docanalysis.bayes.hierarchy import Instances
 from docanalysis.detection.grouping import Grouping
+from docanalysis.detection.layout_map import KINDS, opinions
+from docanalysis.detection.text_map import TextMap
 from docanalysis.text.ctc import FORMULA
 from docanalysis.text.reader import LineReading
 
@@ -15,7 +17,7 @@ SMALLEST_PAGE = 20
 
 
 def class_evidence(
-    grouping: Grouping, readings: Sequence[LineReading], shape: tuple[int, ...]
+    grouping: Grouping, readings: Sequence[LineReading], layout: TextMap, shape: tuple[int, ...]
 ) -> dict[str, Instances]:
     """For a page of `shape` with at least one candidate line."""
     components, lines = grouping.components, grouping.lines
@@ -56,6 +58,10 @@ def class_evidence(
                 "contrast": contrast.astype(float),
                 "relative_contrast": contrast / np.maximum(usual(contrast), 1),
                 "relative_height": lines.text_height / usual(lines.text_height),
+                "best_confidence": np.full(
+                    lines.count, confidence[letters >= min(letters.max(), 3)].max()
+                ),
+                "picture": opinions(layout, centres)[:, KINDS.index("figure")],
                 "turned": lines.turned.astype(float),
             },
             owners=grouping.region_of_line,

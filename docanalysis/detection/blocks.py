@@ -51,7 +51,9 @@ def block_evidence(
     # From each block to the nearest line of another, above or below it.
     first, last = ends.min(1), ends.max(1)
     gaps = np.maximum(first[:, 1] - high[:, 1:], low[:, 1:] - last[:, 1])
-    others = np.repeat(np.arange(len(blocks)), list(map(len, blocks))) != np.arange(len(blocks))[:, None]
+    others = (
+        np.repeat(np.arange(len(blocks)), list(map(len, blocks))) != np.arange(len(blocks))[:, None]
+    )
     in_line = others & (first[:, 0] < high[:, :1]) & (low[:, :1] < last[:, 0])
     texts = [" ".join(line.text for line in block) for block in blocks]
     values = {

@@ -65,7 +65,7 @@ class Detector:
         texts = []
         if found.grouping:
             grouping = group_regions(found.grouping, found.layout, readings, judge_by(self._links))
-            texts = list(left_over(self._texts(page, grouping, readings), areas, formulas))
+            texts = list(left_over(self._texts(page, found, grouping, readings), areas, formulas))
         if texts:
             texts = join_rows(texts, rotation(found.skew))
             evidence = block_evidence([text.lines for text in texts], readings, found.layout)
@@ -101,10 +101,10 @@ class Detector:
                     yield replace(region, display=display, lines=[*display.numbers])
 
     def _texts(
-        self, page: Grey, grouping: Grouping, readings: Sequence[LineReading]
+        self, page: Grey, found: Candidates, grouping: Grouping, readings: Sequence[LineReading]
     ) -> list[FoundRegion]:
         """The regions that are not clutter, each with its lines that are not."""
-        evidence = class_evidence(grouping, readings, page.shape)
+        evidence = class_evidence(grouping, readings, found.layout, page.shape)
         beliefs, classes = (
             posteriors(self._classes, evidence),
             self._classes.hierarchy.level("line").classes,

@@ -36,7 +36,9 @@ def find_gutters(text_map: TextMap, bands: Bands) -> Array:
     edges = cv2.absdiff(image[:, 1:], image[:, :-1])
     # Along each band, from a little before its start.
     starts = (bands.left[level] * scale - origin[0] - 2 * _WIDEST * height).clip(0).astype(int)
-    counts = ((bands.right[level] * scale - origin[0]).astype(int).clip(0, edges.shape[1]) - starts).clip(0)
+    counts = (
+        (bands.right[level] * scale - origin[0]).astype(int).clip(0, edges.shape[1]) - starts
+    ).clip(0)
     band = np.repeat(level, counts)
     xs = np.arange(len(band)) + np.repeat(starts - counts.cumsum() + counts, counts)
     along = (((xs + origin[0]) / scale - bands.left[band]) / bands.length[band]).clip(0)

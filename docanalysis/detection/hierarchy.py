@@ -8,7 +8,7 @@ own. So has a block, which is a region of text once those have taken their lines
 from docanalysis.bayes.hierarchy import Hierarchy, Level
 
 #: Raise this when an attribute changes its meaning, so that the module tables are refilled.
-ATTRIBUTES_VERSION = 5
+ATTRIBUTES_VERSION = 6
 
 APART, TOGETHER = 0, 1
 LINKS = Hierarchy(
@@ -56,6 +56,7 @@ CLASSES = Hierarchy(
                 "reading": ("letters", "confidence", "letter_share", "familiarity"),
                 "ink": ("contrast", "relative_contrast"),
                 "size": ("relative_height", "turned"),
+                "setting": ("best_confidence", "picture"),
             },
             owner="region",
         ),

@@ -42,7 +42,9 @@ def line_links(components: Bands, text_map: TextMap, layout: TextMap, gutters: A
     gap = c.left[second] - c.right[first]
     widest = _WIDEST_GAP * np.minimum(c.text_height[first], c.text_height[second])
     near = (c.left[second] > c.left[first]) & (c.right[second] > c.right[first]) & (gap < widest)
-    near &= ~crossing(gutters, c.right[first], c.left[second], c.right_y[first], widest / _WIDEST_GAP)
+    near &= ~crossing(
+        gutters, c.right[first], c.left[second], c.right_y[first], widest / _WIDEST_GAP
+    )
     step = np.abs(c.left_y[second] - c.right_y[first])
     first, second = _mutually_nearest(first[near], second[near], (np.abs(gap) + 3 * step)[near])
 

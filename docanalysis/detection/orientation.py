@@ -9,7 +9,7 @@ from docanalysis.text.reader import LineReader, LineReading
 from docanalysis.text.words import CLEAR
 
 #: A line read less confidently than this may be upside down.
-_SUSPECT_CONFIDENCE = 0.92
+_SUSPECT_CONFIDENCE, _LEGIBLE = 0.92, 0.75
 _LINES_TRIED = 4
 #: Clear characters in known words that show a page to be upright, whatever else is on it.
 _ENOUGH = 30
@@ -25,13 +25,18 @@ def page_rotation(page: Grey, readings: Sequence[LineReading], reader: LineReade
     if (best := max(clear, key=clear.__getitem__, default=0)) and _leads(clear[best], clear[0]):
         return best
     level = [reading for reading in readings if _rotation(reading) == 0]
-    if sum(own.clarity for own in level if own.confidence > CLEAR and own.familiarity > 0.8) > _ENOUGH:
+    if (
+        sum(own.clarity for own in level if own.confidence > CLEAR and own.familiarity > 0.8)
+        > _ENOUGH
+    ):
         return 0
     longest = sorted(level, key=lambda r: -r.track.length / r.track.text_height)[:_LINES_TRIED]
     if any(reading.confidence > _SUSPECT_CONFIDENCE for reading in longest):
         return 0
     over = reader.read(page, [[reading.track.upside_down()] for reading in longest])
-    return 180 if _leads(sum(r.clarity for r in over), sum(r.clarity for r in longest)) else 0
+    # A foreign script reads badly either way up.
+    legible = sum(reading.clarity for reading in over if reading.confidence > _LEGIBLE)
+    return 180 if _leads(legible, sum(reading.clarity for reading in longest)) else 0
 
 
 def _leads(other: float, present: float) -> bool:

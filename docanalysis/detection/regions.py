@@ -51,14 +51,17 @@ def left_over(
         for home, line in zip(homes, region.lines, strict=True):
             if home:
                 home.lines.append(line)
-        left = [None if home else _unclaimed(line, formulas) for home, line in zip(homes, region.lines, strict=True)]
+        left = [
+            None if home else _unclaimed(line, formulas)
+            for home, line in zip(homes, region.lines, strict=True)
+        ]
         for kept, lines in groupby(left, bool):
             if kept:
                 yield replace(region, lines=list(filter(None, lines)))
 
 
 def _homes(text: FoundRegion, areas: Sequence[FoundRegion]) -> list[FoundRegion | None]:
-    """For each line, the area that takes it. The map often stretches a picture over its neighbours."""
+    """The area that takes each line. A picture that overreaches is trimmed instead."""
     homes: list[FoundRegion | None] = [None] * len(text.lines)
     if not areas:
         return homes
@@ -73,7 +76,9 @@ def _homes(text: FoundRegion, areas: Sequence[FoundRegion]) -> list[FoundRegion 
         if (picture and long and at_its_edge) or CAPTION.match(text.lines[0].text):
             region.area = trimmed
         else:
-            homes = [home or (region if own else None) for home, own in zip(homes, held, strict=True)]
+            homes = [
+                home or (region if own else None) for home, own in zip(homes, held, strict=True)
+            ]
     return homes
 
 

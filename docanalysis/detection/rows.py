@@ -7,8 +7,8 @@ import numpy as np
 
 from docanalysis.arrays import Array
 from docanalysis.detection.regions import FoundRegion
-from docanalysis.graph.geometry import bounds
 from docanalysis.detection.wording import CAPTION, LIST_MARK, PAGE_NUMBER
+from docanalysis.graph.geometry import bounds
 
 #: Text heights between a mark and its item, and between the parts of a caption.
 _MARK_REACH, _PART_GAP = 6, 1.3
@@ -42,7 +42,7 @@ def join_rows(texts: Sequence[FoundRegion], to_page: Array) -> list[FoundRegion]
 
 
 def join_captions(texts: Sequence[FoundRegion], to_page: Array) -> list[FoundRegion]:
-    """A numbered caption takes the further captions close below it. A bare number takes any text."""
+    """A numbered caption takes further captions close below it. A bare number takes any text."""
     left = dict(enumerate(texts))
     if not any(region.kind == "caption" for region in texts):
         return list(texts)

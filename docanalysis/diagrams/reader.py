@@ -118,7 +118,9 @@ def _located(found: list[FoundSymbol], paths: Sequence[Array], unit: float) -> l
     return symbols
 
 
-def _label_lines(cells: Cells, found: list[FoundSymbol], unit: float) -> list[tuple[int, list[Track]]]:
+def _label_lines(
+    cells: Cells, found: list[FoundSymbol], unit: float
+) -> list[tuple[int, list[Track]]]:
     """Joins each text's pieces into lines. Gives each line's symbol, and the ways it may run."""
     pieces = Bands(cells, cells.component)
     line_of, owners = np.arange(pieces.count), {}

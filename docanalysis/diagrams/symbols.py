@@ -89,7 +89,9 @@ def doubt(symbols: list[FoundSymbol]) -> float:
     """About how many of a diagram's shapes and arrows are wrong. Most diagrams hang together."""
     shapes = [index for index, symbol in enumerate(symbols) if symbol.role == "shape"]
     flows = [flow for symbol in symbols for flow in symbol.flows]
-    sources, targets, chances = np.reshape([flow for flow in flows if flow[0] != flow[1]], (-1, 3)).T
+    sources, targets, chances = np.reshape(
+        [flow for flow in flows if flow[0] != flow[1]], (-1, 3)
+    ).T
     links = coo_array((chances, (sources.astype(int), targets.astype(int))), (len(symbols),) * 2)
     parts = len(set(connected_components(links, directed=False)[1][shapes])) if shapes else np.inf
     loose = sum(symbol.role == "arrow" and not symbol.flows for symbol in symbols)

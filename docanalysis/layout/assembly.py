@@ -64,7 +64,7 @@ def _in_order(regions: Sequence[FoundRegion], boxes: Array) -> list[int]:
     return [
         int(part[index])
         for part in parts
-        for index in reading_order([regions[own] for own in part], boxes[part])
+        for index in reading_order([regions[own] for own in part.tolist()], boxes[part])
     ]
 
 

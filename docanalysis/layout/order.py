@@ -12,7 +12,7 @@ import numpy as np
 from docanalysis.arrays import Array
 from docanalysis.detection.regions import FoundRegion
 
-#: Text heights. A region of two or more lines, a table or a picture that is this wide is a column's.
+#: Text heights. A paragraph, table or picture that is this wide makes a column.
 _PROSE_WIDTH = 8.5
 #: Text heights of white right across the page that end its columns.
 _BREAK = 6
@@ -68,12 +68,13 @@ class _Cutter:
         return bands
 
     def _sections(self, rows: list[Array]) -> list[Array]:
-        """Parted above a heading that stands alone, or at wide white, if columns start again there."""
+        """Parted above a lone heading, or at wide white, if columns start again there."""
         starts = [
             index
             for index, (above, row) in enumerate(pairwise(rows), 1)
             if (len(row) == 1 and self._titles[row[0]])
-            or self._boxes[row, 1].min() - self._boxes[above, 3].max() > _BREAK * self._heights[row].min()
+            or self._boxes[row, 1].min() - self._boxes[above, 3].max()
+            > _BREAK * self._heights[row].min()
         ]
         for start, end in pairwise([*starts, len(rows)]):
             stranded = start == len(rows) - 1 and self._titles[rows[start]].all()
@@ -83,7 +84,9 @@ class _Cutter:
 
     def _without_widest(self, members: Array) -> list[Array]:
         """For regions, from the top, that no white parts: as when text runs round a picture."""
-        for index in members[np.lexsort((-np.ptp(self._boxes[members, ::2], axis=1), ~self._areas[members]))][:3]:
+        for index in members[
+            np.lexsort((-np.ptp(self._boxes[members, ::2], axis=1), ~self._areas[members]))
+        ][:3]:
             rest = members[members != index]
             if len(columns := self._columns(rest)) > 1:
                 first = index == members[0]
@@ -98,7 +101,9 @@ class _Cutter:
         if not any(a[0] < b[1] and b[0] < a[1] for a, b in pairwise(spans)):
             return [members]
         ends = [number + 1 for number, own in enumerate(proses) if len(own)]
-        return [np.concatenate(parts[start:end]) for start, end in pairwise([0, *ends[:-1], len(parts)])]
+        return [
+            np.concatenate(parts[start:end]) for start, end in pairwise([0, *ends[:-1], len(parts)])
+        ]
 
     def _split(self, members: Array, axis: int) -> list[Array]:
         """At every white gap along `axis`."""

@@ -17,7 +17,16 @@ from docanalysis.errors import InputError
 #: An A0 sheet at 400 dpi has 248 million.
 MOST_PIXELS = 300_000_000
 #: Pillow loads all its plug-ins, which is slow, when it comes to one that it has not loaded yet.
-_FORMATS = "PNG", "JPEG", TiffImagePlugin.TiffImageFile.format, "BMP", "PPM", "GIF", "JPEG2000", "WEBP"
+_FORMATS = (
+    "PNG",
+    "JPEG",
+    TiffImagePlugin.TiffImageFile.format,
+    "BMP",
+    "PPM",
+    "GIF",
+    "JPEG2000",
+    "WEBP",
+)
 _REDUCED_RESOLUTION = 1
 
 # Pillow's own limit, which is global, would refuse large sheets before ours is asked.

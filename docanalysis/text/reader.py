@@ -12,7 +12,8 @@ from docanalysis.runtime import OnnxNetwork, loading
 from docanalysis.text.ctc import FORMULA, Alphabet
 from docanalysis.text.lexicon import Lexicon
 from docanalysis.text.strips import (
-    END_MARGIN, STRIP_ROWS,
+    END_MARGIN,
+    STRIP_ROWS,
     Track,
     cut_strip,
     ink_levels,

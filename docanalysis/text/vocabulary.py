@@ -63,15 +63,17 @@ class Vocabulary:
     def respell(self, word: Word, alphabet: Alphabet) -> Word:
         if word.confidence >= CLEAR:
             return word
+        chances = likely_texts(word.scores, alphabet, _BEAM)
         weights = {
             text: chance * math.exp(self._log_prior(text))
-            for text, chance in likely_texts(word.scores, alphabet, _BEAM).items()
+            for text, chance in chances.items()
             if text and " " not in text and FORMULA not in text
         }
         if not any(weights.values()):
             return word
+        others = max(1 - sum(chances.values()), 0)  # Readings that the beam left out.
         best = max(weights, key=weights.__getitem__)
-        return replace(word, text=best, confidence=weights[best] / sum(weights.values()))
+        return replace(word, text=best, confidence=weights[best] / (sum(weights.values()) + others))
 
     def _log_prior(self, text: str) -> float:
         pieces = _PIECES.findall(text)

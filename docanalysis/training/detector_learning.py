@@ -116,7 +116,11 @@ class DetectorLearner:
         readings = self._reader.read(image, found.tracks())
         if found.grouping:
             grouping = group_regions(found.grouping, found.layout, readings, judge_by(links))
-            truth.label(grouping, readings, rows := class_evidence(grouping, readings, image.shape))
+            truth.label(
+                grouping,
+                readings,
+                rows := class_evidence(grouping, readings, found.layout, image.shape),
+            )
             members = grouping.blocks([bool(reading.words) for reading in readings]).values()
             if blocks := [[readings[line] for line in lines] for lines in members]:
                 rows["block"] = block_evidence(blocks, readings, found.layout)

@@ -13,17 +13,16 @@ import numpy as np
 import torch
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
-from torch import Tensor, nn
+from torch import Tensor
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.detection.layout_map import CELL, KINDS
 from docanalysis.detection.text_map import USUAL_HEIGHT, first_scale, shrunk
 from docanalysis.graph.geometry import corners
-from docanalysis.runtime import NETWORK
 from docanalysis.store.tables import LabelledPage
 from docanalysis.training.labelled_pages import labelled_kinds, page_ids, true_regions
 from docanalysis.training.map_crops import SHIFT, stacked
-from docanalysis.training.networks.export import Graph, image_graph
+from docanalysis.training.map_task import MapTask
 from docanalysis.training.networks.layout_map import LayoutMapNetwork
 from docanalysis.training.networks.loop import Run
 from docanalysis.training.recipes import Recipe
@@ -49,24 +48,16 @@ class _Page:
     allowed: Array
 
 
-class LayoutTask:
+class LayoutTask(MapTask):
     def __init__(self, engine: Engine, recipe: Recipe) -> None:
-        self._engine, self._seed, self._recipe = engine, recipe.seed, recipe.network
-        self.network: nn.Module = LayoutMapNetwork(self._recipe.preset)
+        super().__init__(engine, recipe, LayoutMapNetwork(recipe.network.preset), page_ids)
         names = self._recipe.data
         with Session(engine) as session:
-            self._ids = {
-                split: {name: page_ids(session, name, split) for name in names}
-                for split in ("train", "val")
-            }
             self._kinds = {n: self._recipe.kinds.get(n, labelled_kinds(session, n)) for n in names}
         self._page = lru_cache(_KEPT_PAGES)(self._load)
 
     def description(self) -> dict[str, Any]:
         return {"kinds": KINDS}
-
-    def graphs(self, network: nn.Module) -> dict[str, Graph]:
-        return {NETWORK: image_graph(network, self.batch, self._recipe.steps)}
 
     def batch(self, step: int) -> tuple[Tensor, ...]:
         random, data = Random(f"{self._seed} {step}"), self._recipe.data

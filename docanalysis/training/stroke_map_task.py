@@ -3,20 +3,18 @@
 from functools import lru_cache
 from random import Random
 from statistics import median
-from typing import Any
 
 import cv2
 import numpy as np
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.detection.text_map import CORE
 from docanalysis.diagrams.recovery import CHANNELS, HEAD, INSIDE, LINE, OUTLINE
 from docanalysis.errors import DatabaseError
-from docanalysis.runtime import NETWORK
 from docanalysis.store.tables import LabelledDiagram
 from docanalysis.training.diagram_views import varied_image
 from docanalysis.training.labelled_diagrams import TrueSymbol, diagram_ids
@@ -30,7 +28,7 @@ from docanalysis.training.map_crops import (
     random_crop,
     stacked,
 )
-from docanalysis.training.networks.export import Graph, image_graph
+from docanalysis.training.map_task import MapTask
 from docanalysis.training.networks.loop import Run
 from docanalysis.training.networks.text_map import TextMapNetwork
 from docanalysis.training.recipes import Recipe
@@ -41,23 +39,13 @@ _CROPS_PER_VISIT, _VALIDATION_DIAGRAMS = 4, 24
 _WITHOUT_TEXT = 12
 
 
-class StrokeMapTask:
+class StrokeMapTask(MapTask):
     def __init__(self, engine: Engine, recipe: Recipe) -> None:
-        self._engine, self._seed, self._recipe = engine, recipe.seed, recipe.network
-        self.network: nn.Module = TextMapNetwork(self._recipe.preset, CHANNELS)
-        with Session(engine) as session:
-            self._ids = {
-                split: {name: diagram_ids(session, name, split) for name in self._recipe.data}
-                for split in ("train", "val")
-            }
+        super().__init__(
+            engine, recipe, TextMapNetwork(recipe.network.preset, CHANNELS), diagram_ids
+        )
         self._crops = max(2, self._recipe.batch_pixels // (ROWS * COLUMNS))
         self._visit = lru_cache(2 * self._crops)(self._load_visit)
-
-    def description(self) -> dict[str, Any]:
-        return {}
-
-    def graphs(self, network: nn.Module) -> dict[str, Graph]:
-        return {NETWORK: image_graph(network, self.batch, self._recipe.steps)}
 
     def batch(self, step: int) -> tuple[Tensor, ...]:
         random = Random(f"{self._seed} {step}")
@@ -92,7 +80,7 @@ class StrokeMapTask:
 
     def _load_visit(self, slot: int, visit: int) -> tuple[Grey, list[TrueSymbol]]:
         random = Random(f"{self._seed} {slot} {visit}")
-        name = random.choices(list(self._recipe.data), list(self._recipe.data.values()))[0]
+        name = self._random_set(random)
         low, high = random.choices([(6.5, 18), (4, 6.5), (18, 45)], [88, 4, 8])[0]
         height = low * (high / low) ** random.random()
         return self._load(random, random.choice(self._ids["train"][name]), height)

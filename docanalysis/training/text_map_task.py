@@ -4,12 +4,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
 from statistics import median
-from typing import Any
 
 import cv2
 from sqlalchemy import Engine
 from sqlalchemy.orm import Session
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
 from docanalysis.arrays import Array, Grey
@@ -21,7 +20,6 @@ from docanalysis.detection.text_map import (
     first_scale,
 )
 from docanalysis.graph.geometry import corners
-from docanalysis.runtime import NETWORK
 from docanalysis.store.tables import LabelledPage
 from docanalysis.text.strips import Track
 from docanalysis.training.labelled_pages import displayed_formulas, page_ids, track_of
@@ -35,7 +33,7 @@ from docanalysis.training.map_crops import (
     random_crop,
     stacked,
 )
-from docanalysis.training.networks.export import Graph, image_graph
+from docanalysis.training.map_task import MapTask
 from docanalysis.training.networks.loop import Run
 from docanalysis.training.networks.text_map import TextMapNetwork
 from docanalysis.training.recipes import Recipe
@@ -57,23 +55,11 @@ class _View:
     formulas: list[Array]
 
 
-class TextMapTask:
+class TextMapTask(MapTask):
     def __init__(self, engine: Engine, recipe: Recipe) -> None:
-        self._engine, self._seed, self._recipe = engine, recipe.seed, recipe.network
-        self.network: nn.Module = TextMapNetwork(self._recipe.preset)
-        with Session(engine) as session:
-            self._pages = {
-                split: {name: page_ids(session, name, split) for name in self._recipe.data}
-                for split in ("train", "val")
-            }
+        super().__init__(engine, recipe, TextMapNetwork(recipe.network.preset), page_ids)
         self._crops = max(2, self._recipe.batch_pixels // (ROWS * COLUMNS))
         self._visit = lru_cache(2 * self._crops)(self._load_visit)
-
-    def description(self) -> dict[str, Any]:
-        return {}
-
-    def graphs(self, network: nn.Module) -> dict[str, Graph]:
-        return {NETWORK: image_graph(network, self.batch, self._recipe.steps)}
 
     def batch(self, step: int) -> tuple[Tensor, ...]:
         random = Random(f"{self._seed} {step}")
@@ -91,7 +77,7 @@ class TextMapTask:
     def validate(self, run: Run) -> dict[str, float]:
         """The overlap in % of found and true cores and formulas, on crops of the `val` pages."""
         figures = {}
-        for name, ids in self._pages["val"].items():
+        for name, ids in self._ids["val"].items():
             if ids:
                 random = Random(0)
                 views = [self._load(number, USUAL_HEIGHT) for number in ids[:_VALIDATION_PAGES]]
@@ -109,11 +95,11 @@ class TextMapTask:
 
     def _load_visit(self, slot: int, visit: int) -> _View:
         random = Random(f"{self._seed} {slot} {visit}")
-        name = random.choices(list(self._recipe.data), list(self._recipe.data.values()))[0]
+        name = self._random_set(random)
         # Sizes far from the usual are rare: it is enough to recognise them, and look again.
         low, high = random.choices([(5.5, 15), (3.5, 5.5), (15, 45)], [86, 5, 9])[0]
         height = low * (high / low) ** random.random()
-        return self._load(random.choice(self._pages["train"][name]), height)
+        return self._load(random.choice(self._ids["train"][name]), height)
 
     def _load(self, page_id: int, text_height: float) -> _View:
         with Session(self._engine) as session:

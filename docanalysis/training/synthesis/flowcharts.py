@@ -156,7 +156,9 @@ class Flowchart:
         style = Style(
             self._pen, brush.height * self._random.uniform(0.93, 1), self._leading, "centre"
         )
-        (x0, top), (x1, bottom) = brush.pixels(middle + np.outer((-0.5, 0.5), np.add(size, (0.3, 0))))
+        (x0, top), (x1, bottom) = brush.pixels(
+            middle + np.outer((-0.5, 0.5), np.add(size, (0.3, 0)))
+        )
         if cleared:
             sheet.area((x0, top - 2, x1, bottom + 2))[:] = brush.ground
         count = len(sheet.regions[-1].lines)
