@@ -89,7 +89,12 @@ def find_areas(layout: TextMap, skew: float, height: float) -> list[Area]:
                 break
         else:
             kept.append((area, cells))
-    parts = (part for _, cells in kept for part in _apart_from_text(layout, *cells))
+    parts = (
+        part
+        for area, cells in kept
+        # The map sees prose in the cells of a wordy table too.
+        for part in (_apart_from_text(layout, *cells) if area.chances.argmax() else [cells])
+    )
     return [area_of(*part) for part in parts if len(part[0]) >= _LEAST_CELLS]
 
 

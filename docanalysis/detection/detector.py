@@ -24,6 +24,9 @@ from docanalysis.detection.rows import join_captions, join_rows
 from docanalysis.runtime import OnnxNetwork, loading
 from docanalysis.text.reader import LineReading
 
+#: A line of three or more letters that is read this confidently is text, whatever surrounds it.
+_BEYOND_DOUBT = 0.985
+
 
 def network_file(folder: Path, hierarchy: Hierarchy) -> Path:
     return folder / f"{hierarchy.name}.npz"
@@ -109,7 +112,14 @@ class Detector:
             posteriors(self._classes, evidence),
             self._classes.hierarchy.level("line").classes,
         )
+        chances = 1 - beliefs["region"][:, classes.index(CLUTTER)]
         line_kinds = [classes[index] for index in beliefs["line"].argmax(1)]
+        # The training pages have next to no type on photographs, or Latin names in foreign prose.
+        for line, reading in enumerate(readings):
+            if reading.confidence > _BEYOND_DOUBT and sum(map(str.isalpha, reading.text)) > 2:
+                line_kinds[line] = "text"
+                region = grouping.region_of_line[line]
+                chances[region] = max(chances[region], reading.confidence)
         readings = [
             replace(reading, unread=True) if kind == FOREIGN else reading
             for reading, kind in zip(readings, line_kinds, strict=True)
@@ -119,7 +129,6 @@ class Detector:
             for own, kind in zip(readings, line_kinds, strict=True)
         ]
         reasons = self._reasons(grouping, evidence) if self._explain else {}
-        chances = 1 - beliefs["region"][:, classes.index(CLUTTER)]
         return [
             FoundRegion(
                 "text",

@@ -52,7 +52,7 @@ class _Cutter:
         """Into parts, in order."""
         rows, columns = self._split(members, _DOWN), self._columns(members)
         if len(columns) > 1:
-            return self._sections(rows) or columns
+            return self._sections(members) or columns
         if len(rows) == 1:
             across = self._split(members, _ACROSS)
             return across if len(across) > 1 else self._without_widest(rows[0])
@@ -67,20 +67,36 @@ class _Cutter:
                 bands.append(row)
         return bands
 
-    def _sections(self, rows: list[Array]) -> list[Array]:
-        """Parted above a lone heading, or at wide white, if columns start again there."""
+    def _sections(self, members: Array) -> list[Array]:
+        """Parted at a lone heading or a wide band without text, if columns start again there."""
+        texts = members[~self._areas[members]]
+        rows = self._split(texts, _DOWN) if texts.size else []
+        tops = [self._boxes[row, 1].min() for row in rows]
         starts = [
             index
             for index, (above, row) in enumerate(pairwise(rows), 1)
             if (len(row) == 1 and self._titles[row[0]])
-            or self._boxes[row, 1].min() - self._boxes[above, 3].max()
-            > _BREAK * self._heights[row].min()
+            or tops[index] - self._boxes[above, 3].max() > _BREAK * self._heights[row].min()
         ]
         for start, end in pairwise([*starts, len(rows)]):
             stranded = start == len(rows) - 1 and self._titles[rows[start]].all()
             if stranded or len(self._columns(np.concatenate(rows[start:end]))) > 1:
-                return [np.concatenate(rows[:start]), np.concatenate(rows[start:])]
+                gap = self._boxes[rows[start - 1], 3].max(), tops[start]
+                if self._titles[rows[start]].all() or not self._runs_through(members, *gap):
+                    before = self._boxes[members, 1::2].mean(1) < tops[start]
+                    return [members[before], members[~before]]
         return []
+
+    def _runs_through(self, members: Array, top: float, bottom: float) -> bool:
+        """Whether the columns go on through a band without text: each has a picture of its own."""
+        pictures = self._boxes[members[self._areas[members]]]
+        pictures = pictures[(pictures[:, 1] < bottom) & (pictures[:, 3] > top)]
+        columns = self._columns(members[~self._areas[members]])
+        across = pictures[:, ::2].mean(1)
+        return len(columns) == len(pictures) and all(
+            ((self._boxes[own, 0].min() < across) & (across < self._boxes[own, 2].max())).any()
+            for own in columns
+        )
 
     def _without_widest(self, members: Array) -> list[Array]:
         """For regions, from the top, that no white parts: as when text runs round a picture."""
