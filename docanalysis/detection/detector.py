@@ -20,7 +20,7 @@ from docanalysis.detection.displays import Read, display_evidence
 from docanalysis.detection.grouping import Grouping, group_regions
 from docanalysis.detection.hierarchy import CLUTTER, FOREIGN, HIERARCHIES, OTHER
 from docanalysis.detection.regions import FoundRegion, left_over
-from docanalysis.detection.rows import join_captions, join_rows
+from docanalysis.detection.rows import join_captions, join_flow, join_rows
 from docanalysis.runtime import OnnxNetwork, loading
 from docanalysis.text.reader import LineReading
 
@@ -75,7 +75,8 @@ class Detector:
             for text, own in zip(texts, self._decide("block", evidence, 0), strict=True):
                 text.kind, text.probability = own.kind, own.probability * text.probability
                 text.evidence = text.evidence and text.evidence | (own.evidence or {})
-        return join_captions(texts, rotation(found.skew)) + areas + formulas
+        join_flow(texts, to_page := rotation(found.skew))
+        return join_captions(texts, to_page) + areas + formulas
 
     def _decide(self, level: str, instances: Instances, height: float) -> Iterator[FoundRegion]:
         """The likeliest class of each instance."""

@@ -62,3 +62,15 @@ def join_captions(texts: Sequence[FoundRegion], to_page: Array) -> list[FoundReg
                 caption.lines += left.pop(other).lines
                 box = np.concatenate([np.minimum(box[:2], (x0, y0)), np.maximum(box[2:], (x1, y1))])
     return list(left.values())
+
+
+def join_flow(texts: Sequence[FoundRegion], to_page: Array) -> None:
+    """A column's last line may look like a foot, but the columns beside it reach as far."""
+    boxes = np.array([bounds(region.outline() @ to_page.T) for region in texts]).reshape(-1, 4)
+    prose = boxes[[region.kind == "text" and len(region.lines) > 1 for region in texts]]
+    for region, (x0, y0, x1, y1) in zip(texts, boxes, strict=True):
+        if region.kind in ("header", "footer") and x1 - x0 > y1 - y0:
+            level = (prose[:, 1] < (y0 + y1) / 2) & (prose[:, 3] > (y0 + y1) / 2)
+            close = np.maximum(prose[:, 1] - y1, y0 - prose[:, 3]) < region.text_height
+            if level.any() and (close & (prose[:, 0] < x1) & (x0 < prose[:, 2])).any():
+                region.kind, region.probability = "text", max(1 - region.probability, 0.5)

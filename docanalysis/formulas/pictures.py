@@ -21,6 +21,8 @@ MOST_AREA = 40_000
 _LEAST_CONTRAST = 20
 _WORKING_PIXELS = 2_000_000
 _INKED = 70
+#: The share of a clean picture that has one grey level, and the blur for the others, in pixels.
+_EVEN_GROUND, _GRAIN = 0.6, 0.55
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,13 @@ class ImageMarks:
 def picture_of_image(image: Grey, height: float) -> Picture | None:
     marks = find_marks(image)
     return marks.picture(height) if marks else None
+
+
+def without_grain(image: Grey) -> Grey:
+    """Softens a thresholded or noisy scan. A clean picture with smooth edges stays as it is."""
+    counts = cv2.calcHist([image], [0], None, [256], [0, 256])
+    clean = np.count_nonzero(counts) > 2 and counts.max() > _EVEN_GROUND * image.size
+    return image if clean else cv2.GaussianBlur(image, (0, 0), _GRAIN)
 
 
 def find_marks(image: Grey) -> ImageMarks | None:

@@ -26,6 +26,7 @@ from docanalysis.formulas.pictures import (
     check_area,
     find_marks,
     picture_of_strokes,
+    without_grain,
 )
 from docanalysis.formulas.search import Found, Voter, search
 from docanalysis.formulas.symbols import ABOVE, BELOW
@@ -47,8 +48,9 @@ _INK_ZOOMS = 0.9, 1.1
 #: The ways to read an image, in order. Each is skipped if the first reached the certainty given.
 _IMAGE_TRIES = (
     ("abm-print", PRINT, (1.15,), math.inf),
-    ("abm-print", PRINT, (0.92,), 0.98),
-    ("abm-print", PRINT, (1.55,), 0.97),
+    ("abm-print", PRINT, (1.0, 1.3), 0.985),
+    ("abm-print", PRINT, (0.92,), 0.965),
+    ("abm-print", PRINT, (1.55,), 0.96),
     ("abm-hand", HAND, (1.15, 1.45), 0.955),
 )
 #: Print that is read less certainly than this is tried line by line. That is preferred unless
@@ -137,7 +139,7 @@ class FormulaReader:
 
     def read_image(self, image: Grey, model: Model | None = None) -> Formula | None:
         """None if it is blank. Unless told, it tries print first and then handwriting."""
-        if (marks := find_marks(image)) is None:
+        if (marks := find_marks(without_grain(image))) is None:
             return None
         best = self._read_marks(marks, model)
         unsure = best.model == "abm-print" and best.found.certainty < _SURE
