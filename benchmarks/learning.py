@@ -15,7 +15,7 @@ from docanalysis.detection.hierarchy import CLASSES
 from docanalysis.store.database import open_database
 
 #: The instances of each level on a page.
-PAGE = {"page": 1, "region": 25, "line": 80, "component": 100}
+PAGE = {"page": 1, "region": 25, "line": 80, "component": 100, "block": 15, "area": 2, "display": 2}
 PAGES_AT_ONCE = 200
 
 

@@ -81,7 +81,8 @@ def test_each_bad_file_gets_one_line_and_the_rest_are_read(cli, scans, tmp_path,
     (tmp_path / "folder").mkdir()
     bad = ["missing\n.png", "folder", *contents]
     done = cli("analyze", *bad, *scans, *scans, "--jobs", jobs, status=1, cwd=tmp_path)
-    assert done.stdout == "\f".join([FIRST_TEXT, SECOND_TEXT] * 2)
+    whole_and_lost_page = [FIRST_TEXT, ""]
+    assert done.stdout == "\f".join(whole_and_lost_page + [FIRST_TEXT, SECOND_TEXT] * 2)
     causes = ["No such file", "directory", "is empty", "not an image", "cut short", "cut short"]
     for line, name, cause in zip(done.stderr.splitlines(), bad, causes, strict=True):
         assert line.startswith(f"docanalysis: {repr(name)[1:-1]}: ")

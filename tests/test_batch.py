@@ -194,7 +194,9 @@ def ledger(cli, tmp_path_factory):
 def test_ctrl_c_ends_the_run_and_its_workers_quietly(ledger, tmp_path):
     engine = open_database(str(tmp_path))
     command = [PROGRAMS / "docanalysis", "batch", ledger[0], "-o", tmp_path]
-    batch = psutil.Popen(command, stderr=subprocess.PIPE, text=True)
+    # A shell makes its background jobs, which this run may be one of, ignore Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    batch = psutil.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=listen)
     while not pages_done(engine):
         assert batch.poll() is None
         time.sleep(0.002)

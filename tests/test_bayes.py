@@ -249,5 +249,8 @@ def test_a_tempered_level_counts_repeated_evidence_once(database):
         assert (
             relearn(connection, tables, network, "thing.first").modules["thing.first"].power < 0.6
         )
-    exact = 1 / (1 + np.exp(0.5 - sizes))
-    assert np.abs(posteriors(network, things)["thing"][:, 1] - exact).mean() < 0.05
+        once = Hierarchy("once", (Level("thing", ("small", "large"), {"first": ("size",)}),))
+        (alone := ModuleTables(once)).prepare(connection)
+        alone.insert(connection, things)
+        expected = posteriors(learn(connection, alone), things)["thing"]
+    assert np.abs(posteriors(network, things)["thing"] - expected).mean() < 0.01

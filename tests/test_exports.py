@@ -39,11 +39,12 @@ def exported(cli, graphviz, pdflatex, tmp_path_factory):
     document = docanalysis.analyze(folder / "scan.png")
     [page] = document.pages
     labels = [line for symbol in page.symbols for line in page.children(symbol)]
-    cell = page.children(page.select("cell")[0])[0]
-    for line in (page.lines[1], cell, *labels):
+    sum_cell, number_cell = (page.children(page.select("cell")[index])[0] for index in (0, 7))
+    texts = [(sum_cell, "=1+1"), (number_cell, "-5")]
+    for line, text in texts + [(line, AWKWARD_LINE) for line in (page.lines[1], *labels)]:
         words = page.children(line)
         for word in words:
-            word.text = "=1+1" if line is cell else AWKWARD_LINE
+            word.text = text
         line.text = " ".join(word.text for word in words)
     (folder / "scan.png.json").write_text(document.to_json())
     others = ",".join(name for name in FORMATS if name != "json")
@@ -111,7 +112,7 @@ def test_a_spreadsheet_gets_text_and_numbers_but_no_formula(exported):
     with (exported / "scan.png.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.reader(file))
     assert rows[0] == ["'=1+1", "Boats", "Cargo"]
-    assert rows[2][1].replace("–", "-") == "-5"
+    assert rows[2][1] == "-5"
 
 
 def test_graphml_is_the_whole_graph(exported):

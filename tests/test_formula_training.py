@@ -177,4 +177,4 @@ def test_an_import_lists_and_skips_bad_ink(cli, database, tmp_path):
     ).stderr.splitlines()
     assert [fault.split("/")[-1].split(".")[0] for fault in faults] == list(files)[1:]
     assert total.endswith("added 1")
-    assert cli("dataset", "list", "--db", database).stdout.endswith("notes\ttrain\t0\t0\t1\n")
+    assert cli("dataset", "list", "--db", database).stdout.endswith("notes\ttrain\t0\t0\t1\t0\n")
