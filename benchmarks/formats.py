@@ -34,6 +34,7 @@ def saved_forms(page: Image.Image) -> Iterator[tuple[str, bytes]]:
         image.save(data := io.BytesIO(), kind, **options)
         return data.getvalue()
 
+    page.info.clear()  # Or Pillow saves each TIFF with the source's compression.
     ink = Image.new("L", page.size)
     ink.putalpha(page.point(lambda grey: 255 - grey))
     yield "palette", saved(page.convert("P"), "PNG", compress_level=1)
