@@ -25,18 +25,22 @@ def page_rotation(page: Grey, readings: Sequence[LineReading], reader: LineReade
     if (best := max(clear, key=clear.__getitem__, default=0)) and _leads(clear[best], clear[0]):
         return best
     level = [reading for reading in readings if _rotation(reading) == 0]
-    if (
-        sum(own.clarity for own in level if own.confidence > CLEAR and own.familiarity > 0.8)
-        > _ENOUGH
-    ):
+    if _known(level) > _ENOUGH:
         return 0
     longest = sorted(level, key=lambda r: -r.track.length / r.track.text_height)[:_LINES_TRIED]
+    over = reader.read(page, [[reading.track.upside_down()] for reading in longest])
+    # Small print can read clearly upside down, but not as words.
+    if _leads(_known(over), _known(level)) and _known(over) > _ENOUGH:
+        return 180
     if any(reading.confidence > _SUSPECT_CONFIDENCE for reading in longest):
         return 0
-    over = reader.read(page, [[reading.track.upside_down()] for reading in longest])
     # A foreign script reads badly either way up.
     legible = sum(reading.clarity for reading in over if reading.confidence > _LEGIBLE)
     return 180 if _leads(legible, sum(reading.clarity for reading in longest)) else 0
+
+
+def _known(readings: Sequence[LineReading]) -> float:
+    return sum(own.clarity for own in readings if own.confidence > CLEAR and own.familiarity > 0.8)
 
 
 def _leads(other: float, present: float) -> bool:
