@@ -26,6 +26,8 @@ _WORDS = table("page_words", column("rowid"), column("words"))
 #: Words on either side of a hit.
 _CONTEXT = 6
 _MOST_TERMS = 64
+#: Common words are found soonest by going through the first pages.
+_EARLY_PAGES = 2_000
 #: A `tsvector` keeps no later places than this, nor more for one term.
 _LAST_PLACE, _MOST_PLACES = 16_383, 255
 
@@ -76,12 +78,18 @@ def search(connection: Connection, query: str, limit: int) -> list[Hit]:
     else:
         wanted = " & ".join(" <-> ".join(f"'{term}'" for term in phrase) for phrase in phrases)
         matches = text("words @@ CAST(:wanted AS tsquery)").bindparams(wanted=wanted)  # type: ignore[assignment]
-    found = select(_WORDS.c.rowid).where(matches).order_by(_WORDS.c.rowid).limit(limit)
+    page = _WORDS.c.rowid
+    matching = select(page).where(matches).limit(limit)
+    found = list(connection.scalars(matching.where(page < _EARLY_PAGES).order_by(page)))
+    if len(found) < limit:
+        # Or PostgreSQL would go through every page in order, and leave its index of words unused.
+        order = page if connection.dialect.name == "sqlite" else page + 0
+        found = list(connection.scalars(matching.order_by(order)))
     rows = connection.execute(
         select(InputFile.name, Graph.graph)
         .join_from(Reading, Graph)
         .join(InputFile, InputFile.scan_id == Reading.scan_id)
-        .where(Reading.id.in_(list(connection.scalars(found))))
+        .where(Reading.id.in_(found))
         .order_by(Reading.id, InputFile.id)
     )
     hits = (
