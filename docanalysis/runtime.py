@@ -23,7 +23,7 @@ DECODER = "decoder.onnx"
 PRINT, HAND, INK = "formula_print", "formula_hand", "formula_ink"
 STROKE_MAP, DIAGRAM_INK, DIAGRAM_IMAGE = "stroke_map", "diagram_ink", "diagram_image"
 MODEL_NAMES = (
-    *("detector", "layout", "text", "text_hand"),
+    *("detector", "layout", "text", "text_hand", "text_zh"),
     *(PRINT, HAND, INK),
     *(STROKE_MAP, DIAGRAM_INK, DIAGRAM_IMAGE),
 )
@@ -47,20 +47,18 @@ def loading(folder: Path) -> Iterator[None]:
         raise ModelError(f"{folder}: cannot load the model: {error}") from error
 
 
-def _description(folder: Path) -> dict[str, Any]:
-    description: dict[str, Any] = json.loads((folder / DESCRIPTION).read_bytes())
-    if description["format_version"] > MODEL_FORMAT:
-        raise ValueError("it was made by a newer docanalysis")
+def describe(folder: Path) -> dict[str, Any]:
+    with loading(folder):
+        description: dict[str, Any] = json.loads((folder / DESCRIPTION).read_bytes())
+        if description["format_version"] > MODEL_FORMAT:
+            raise ValueError("it was made by a newer docanalysis")
+        description["sha256"] = str(description["sha256"])
     return description
 
 
 def checksums(models: Path | None, *names: str) -> dict[str, str]:
     """By name, without loading the models."""
-    found = {}
-    for name in names:
-        with loading(folder := model_folder(name, models)):
-            found[name] = str(_description(folder)["sha256"])
-    return found
+    return {name: describe(model_folder(name, models))["sha256"] for name in names}
 
 
 class OnnxNetwork:
@@ -71,12 +69,12 @@ class OnnxNetwork:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.enable_mem_pattern = False  # Input sizes seldom repeat.
         options.log_severity_level = 3
+        self.description = describe(folder)
+        self.checksum: str = self.description["sha256"]
         with loading(folder):
-            self.description = _description(folder)
             self._session = onnxruntime.InferenceSession(
                 (folder / file).read_bytes(), options, providers=["CPUExecutionProvider"]
             )
-            self.checksum: str = self.description["sha256"]
         self._names = [given.name for given in self._session.get_inputs()]
 
     def __call__(self, batch: Array) -> Array:

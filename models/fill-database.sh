@@ -4,7 +4,7 @@ set -eu
 usage="usage: fill-database.sh DATA DB [PART...]"
 data=${1:?$usage} db=${2:?$usage}
 shift 2
-[ $# -gt 0 ] || set -- lines-a lines-b lines-maths real pages formulas written typeset \
+[ $# -gt 0 ] || set -- lines-a lines-b lines-maths lines-zh real pages pages-zh formulas written typeset \
   diagrams flowcharts labels
 
 synthesise() {
@@ -21,6 +21,20 @@ synthesise() {
   docanalysis dataset synthesise "$@" --text /usr/share/dictd/foldoc.dict.dz --db "$db"
 }
 
+chinese() {
+  for name in 'Noto Serif CJK SC' 'Noto Sans CJK SC'; do
+    set -- "$@" --family "$name" --family "$name" --family "$name" --family "$name"
+  done
+  for name in FandolSong FandolSong FandolSong FandolHei FandolHei FandolKai FandolFang FandolFang \
+    'AR PL SungtiL GB' 'AR PL SungtiL GB' 'AR PL KaitiM GB' 'BabelStone Han' \
+    'LXGW WenKai' 'WenQuanYi Micro Hei' 'WenQuanYi Zen Hei'; do
+    set -- "$@" --family "$name"
+  done
+  docanalysis dataset synthesise "$@" --characters "$(dirname "$0")/text_zh/characters.txt" \
+    --text "$data/text/zh_wikipedia.txt.xz" --text /usr/share/games/fortunes/chinese \
+    --words /usr/lib/python3/dist-packages/jieba/dict.txt --db "$db"
+}
+
 import() {
   for document in g multicol_06 filing_01 pardo_bazan_de_mi_tierra ET-WL16560176 \
     '14??_*' '180[34]_*' from_109 from_132 from_079 from_198 '5[45]??'; do
@@ -34,6 +48,11 @@ for part; do
     lines-a) synthesise lines-a --lines 250000 ;;
     lines-b) synthesise lines-b --lines 250000 ;;
     lines-maths) synthesise lines-maths --lines 24000 --maths 1 ;;
+    lines-zh) chinese lines-zh --lines 500000 ;;
+    pages-zh)
+      chinese pages-zh-a --pages 700
+      chinese pages-zh-b --pages 150
+      ;;
     real)
       import --page-class print "$data"/pages/old_books "$data"/pages/nubis \
         "$data"/pages/fondue_es "$data"/pages/scribe \

@@ -37,6 +37,16 @@ def synthesise(
     words: Annotated[
         list[Path] | None, typer.Option(metavar="FILE", help="A word list. Repeatable.")
     ] = None,
+    characters: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The characters of another script, to set text in."),
+    ] = None,
+    family: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME", help="A font family for that script. Repeat one to favour it."
+        ),
+    ] = None,
     maths: Annotated[
         float, typer.Option(min=0, max=1, help="The share of lines and pages with formulas.")
     ] = 0,
@@ -63,12 +73,15 @@ def synthesise(
     from docanalysis.store.database import ensure_dataset, open_database
     from docanalysis.training.synthesis.fill import Materials, fill_diagrams, fill_lines, fill_pages
     from docanalysis.training.synthesis.fill_formulas import aligned_inks, fill_formulas
-    from docanalysis.training.synthesis.phrases import Phrases
+    from docanalysis.training.synthesis.phrases import Phrases, read_text
     from docanalysis.training.synthesis.recombination import InkBank
+    from docanalysis.training.synthesis.script_phrases import ScriptPhrases
     from docanalysis.training.synthesis.typefaces import Catalogue
 
     if not (lines or pages or formulas or diagrams):
         raise typer.BadParameter("give --lines, --pages, --formulas or --diagrams")
+    if bool(characters) != bool(family):
+        raise typer.BadParameter("--characters and --family go together")
     cv2.setNumThreads(1)
     with Session(open_database(database)) as session:
         dataset = ensure_dataset(session, name, synthetic=True)
@@ -77,9 +90,12 @@ def synthesise(
             show_progress(f"{name}: formulas", reached, formulas)
         if lines or pages or diagrams:
             bank = InkBank(aligned_inks(session, ink), []) if ink and lines else None
-            catalogue = Catalogue(fonts or [Path("/usr/share")])
+            wording = text or [], words or []
+            script = ScriptPhrases(read_text(characters), *wording) if characters else None
+            square = script is not None and script.wide
+            catalogue = Catalogue(fonts or [Path("/usr/share")], family or [], square=square)
             materials = Materials(
-                catalogue, Phrases(text or [], words or []), maths, foreign, blank, bank
+                catalogue, script or Phrases(*wording), maths, foreign, blank, bank
             )
         for label, count, fill in (
             ("lines", lines, fill_lines),

@@ -12,7 +12,7 @@ from docanalysis.commands.options import DEFAULT_DATABASE, Database
 
 Model = StrEnum(
     "Model",
-    "detector layout text text_hand formula_print formula_hand formula_ink"
+    "detector layout text text_hand text_zh formula_print formula_hand formula_ink"
     " stroke_map diagram_ink diagram_image",
 )
 

@@ -4,26 +4,45 @@
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import nlargest
+from itertools import filterfalse
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from docanalysis.arrays import Array
+from docanalysis.graph.spacing import is_ideograph
 
 COLUMNS_PER_FRAME = 4
 BLANK = 0
 #: The one character that the CRNN reads for a piece of mathematics which it cannot spell.
 FORMULA = "\ufffc"
+#: The one label for any ideograph, which a second head of the network then identifies.
+IDEOGRAPH = "\ufff9"
 #: Labels below this log probability are not followed by the beam search.
 _LEAST_SCORE = -6
 
 
 class Alphabet:
-    def __init__(self, characters: str) -> None:
-        self.characters = characters
+    def __init__(self, characters: str, ideographs: str = "") -> None:
+        self.characters, self.ideographs = characters, ideographs
         self._labels = {character: label for label, character in enumerate(characters, 1)}
+        self._labels |= dict.fromkeys(ideographs, self._labels.get(IDEOGRAPH, BLANK))
+
+    @classmethod
+    def described(cls, description: Mapping[str, Any]) -> "Alphabet":
+        return cls(description["alphabet"], description.get("ideographs", ""))
+
+    def extended(self, characters: Iterable[str]) -> "Alphabet":
+        """The old characters keep their labels."""
+        new = sorted(set(characters) - self._labels.keys())
+        ideographs = self.ideographs + "".join(filter(is_ideograph, new))
+        mark = IDEOGRAPH if ideographs and not self.ideographs else ""
+        return Alphabet(
+            self.characters + mark + "".join(filterfalse(is_ideograph, new)), ideographs
+        )
 
     def __len__(self) -> int:
         return len(self.characters) + 1
@@ -34,6 +53,11 @@ class Alphabet:
     def encode(self, text: str) -> list[int]:
         """Leaves out characters that are not in the alphabet."""
         return [self._labels[character] for character in text if character in self._labels]
+
+    def spelt(self, labels: Iterable[int], ideographs: Iterator[int]) -> str:
+        """Takes one of `ideographs` for each of their labels."""
+        text = self.decode(labels)
+        return "".join(self.ideographs[next(ideographs)] if c == IDEOGRAPH else c for c in text)
 
     def decode(self, labels: Iterable[int]) -> str:
         return "".join(self.characters[label - 1] for label in labels)

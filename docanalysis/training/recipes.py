@@ -24,6 +24,8 @@ class NetworkRecipe(_Strict):
     cooldown: float = 0.5
     #: ABM's: the pixels to which a formula's usual symbol is scaled.
     symbol_height: PositiveFloat = 14
+    #: The CRNN's: whether it learns the characters of its data that its alphabet lacks.
+    new_characters: bool = True
     #: Each data set's share of the samples.
     data: Annotated[dict[str, PositiveFloat], Field(min_length=1)]
     #: Further data sets whose `val` formulas are measured.

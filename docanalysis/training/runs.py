@@ -44,6 +44,7 @@ _TASKS: dict[str, Callable[..., Task]] = {
     "layout": LayoutTask,
     "text": TextTask,
     "text_hand": TextTask,
+    "text_zh": TextTask,
     PRINT: PictureTask,
     HAND: PictureTask,
     INK: InkTask,
@@ -92,6 +93,7 @@ class Training:
         torch.manual_seed(self.recipe.seed)
         (folder := self.models / name).mkdir(parents=True, exist_ok=True)
         needs = [model_folder(STROKE_MAP, self.models)] * (name == DIAGRAM_IMAGE)
+        needs += [model_folder(self.recipe.parent)] if name == "text_zh" else []
         task = _TASKS[name](self.engine, self.recipe, *needs)
         try:
             if self.start is not None:

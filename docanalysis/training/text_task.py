@@ -1,6 +1,7 @@
 """What the CRNN learns from: the labelled strips in the database."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -13,12 +14,13 @@ from torch import Tensor, nn
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.errors import DatabaseError
-from docanalysis.runtime import NETWORK
+from docanalysis.runtime import NETWORK, describe
 from docanalysis.store.tables import Dataset, LabelledLine
-from docanalysis.text.ctc import COLUMNS_PER_FRAME, Alphabet, best_path
+from docanalysis.text.ctc import COLUMNS_PER_FRAME, IDEOGRAPH, Alphabet, best_path
 from docanalysis.text.strips import STRIP_ROWS, stack_strips
 from docanalysis.training.networks.crnn import CRNN
 from docanalysis.training.networks.export import Graph, image_graph
+from docanalysis.training.networks.ideographs import IdeographCRNN
 from docanalysis.training.networks.loop import Run
 from docanalysis.training.recipes import Recipe
 from docanalysis.training.synthesis.phrases import ALPHABET
@@ -32,10 +34,22 @@ _VALIDATION_LINES = 200
 
 
 class TextTask:
-    def __init__(self, engine: Engine, recipe: Recipe) -> None:
+    def __init__(self, engine: Engine, recipe: Recipe, parent: Path | None = None) -> None:
         self._engine, self._seed, self._recipe = engine, recipe.seed, recipe.network
-        self._alphabet = Alphabet(ALPHABET)
-        self.network: nn.Module = CRNN(len(self._alphabet), self._recipe.preset)
+        alphabet = Alphabet.described(describe(parent)) if parent else Alphabet(ALPHABET)
+        if self._recipe.new_characters:
+            alphabet = alphabet.extended(
+                set().union(*training_texts(engine, list(self._recipe.data)))
+            )
+        self._alphabet, shape = alphabet, (len(alphabet), self._recipe.preset)
+        self._ideographs = {
+            character: number for number, character in enumerate(alphabet.ideographs)
+        }
+        self.network: nn.Module = (
+            IdeographCRNN(*shape, *alphabet.encode(IDEOGRAPH), len(self._ideographs))
+            if self._ideographs
+            else CRNN(*shape)
+        )
         sets = {name: self._ids_and_widths(name, "train") for name in self._recipe.data}
         if empty := [name for name, rows in sets.items() if not len(rows)]:
             raise DatabaseError(f"the database has no training lines in {', '.join(empty)}")
@@ -50,7 +64,7 @@ class TextTask:
         }
 
     def description(self) -> dict[str, Any]:
-        return {"alphabet": self._alphabet.characters}
+        return {"alphabet": self._alphabet.characters, "ideographs": self._alphabet.ideographs}
 
     def graphs(self, network: nn.Module) -> dict[str, Graph]:
         return {NETWORK: image_graph(network, self.batch, self._recipe.steps)}
@@ -68,19 +82,34 @@ class TextTask:
         lines = self._fetch(ids[draws].tolist())
         strips = [s if len(s) == STRIP_ROWS else _varied(random, s, width) for s, _ in lines]
         labels = [self._alphabet.encode(text) for _, text in lines]
+        found = [
+            (row, self._ideographs[character])
+            for row, (_, text) in enumerate(lines)
+            for character in text
+            if character in self._ideographs
+        ]
+        owners, ideographs = zip(*found, strict=True) if found else ((), ())
         return (
             torch.from_numpy(stack_strips(strips, width)),
             torch.tensor([label for line in labels for label in line], dtype=torch.long),
             torch.tensor([len(line) for line in labels]),
+            torch.tensor(ideographs, dtype=torch.long),
+            torch.tensor(owners, dtype=torch.long),
         )
 
     def loss(self, run: Run, *batch: Tensor) -> Tensor:
-        ink, labels, lengths = batch
-        output = run(ink)
+        ink, labels, lengths, ideographs, owners = batch
+        output, logits = run(ink, labels, lengths) if self._ideographs else (run(ink), None)
         frames = torch.full_like(lengths, output.shape[1])
-        total = torch.nn.functional.ctc_loss(
-            output.transpose(0, 1), labels, frames, lengths, reduction="sum", zero_infinity=True
+        losses = nn.functional.ctc_loss(
+            output.transpose(0, 1), labels, frames, lengths, reduction="none", zero_infinity=True
         )
+        total = losses.sum()
+        if logits is not None:
+            # A line with more characters than its frames can hold has no loss, and no alignment.
+            repeats = [(own[1:] == own[:-1]).sum() for own in labels.split(lengths.tolist())]
+            fits = lengths + torch.stack(repeats) <= frames
+            total += nn.functional.cross_entropy(logits, ideographs[fits[owners]], reduction="sum")
         return total / (frames.sum() * COLUMNS_PER_FRAME / 12)  # About one character's loss.
 
     def validate(self, run: Run) -> dict[str, float]:
@@ -93,8 +122,13 @@ class TextTask:
             for start in range(0, len(rows), 16):
                 strips, texts = zip(*self._fetch(rows[start : start + 16, 0].tolist()), strict=True)
                 ink = stack_strips([resample(strip, STRIP_ROWS / len(strip)) for strip in strips])
-                for scores, text in zip(run(torch.from_numpy(ink)).cpu(), texts, strict=True):
-                    read = self._alphabet.decode(best_path(scores.numpy())[0])
+                output = run(torch.from_numpy(ink))
+                lines, choices, _ = (
+                    output if self._ideographs else (output, torch.zeros(0, 1), None)
+                )
+                likeliest = iter(choices[:, 0].tolist())
+                for scores, text in zip(lines.cpu(), texts, strict=True):
+                    read = self._alphabet.spelt(best_path(scores.numpy())[0], likeliest)
                     edits += Levenshtein.distance(read.strip(), text)
                     characters += len(text)
             if characters:

@@ -18,9 +18,14 @@ class CRNN(nn.Module):
         self.shortcut = nn.Linear(features, labels, bias=False)
 
     def forward(self, ink: Tensor) -> Tensor:
-        frames = self.convolutions(ink).squeeze(2).permute(2, 0, 1).contiguous()
-        scores = self.output(self.recurrent(frames)[0]) + self.shortcut(frames)
-        return scores.float().log_softmax(2).transpose(0, 1)
+        return self.read(self.convolutions(ink))[0]
+
+    def read(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """The scores, and the LSTMs' outputs as (frames, lines, units)."""
+        frames = features.squeeze(2).permute(2, 0, 1).contiguous()
+        context = self.recurrent(frames)[0]
+        scores = self.output(context) + self.shortcut(frames)
+        return scores.float().log_softmax(2).transpose(0, 1), context
 
 
 def _compact() -> nn.Sequential:

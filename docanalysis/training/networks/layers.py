@@ -18,14 +18,15 @@ def choose_preset(presets: Mapping[str, _Preset], name: str) -> _Preset:
 
 
 def inherit(network: nn.Module, weights: Mapping[str, Tensor]) -> None:
-    """Loads the weights of a network of the same design, whose layers may have other widths.
+    """Loads the weights of a network of the same design, which may be wider or have a head more.
 
     New units keep their random weights, and the old units do not listen to them yet.
     """
     state = network.state_dict()
-    if state.keys() != weights.keys():
+    if not weights.keys() <= state.keys():
         raise RuntimeError("they are those of another kind of network")
-    for name, own in state.items():
+    for name in weights:
+        own = state[name]
         shared = tuple(
             slice(min(sizes)) for sizes in zip(own.shape, weights[name].shape, strict=True)
         )

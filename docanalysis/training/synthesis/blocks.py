@@ -8,6 +8,7 @@ from random import Random
 import cv2
 import numpy as np
 
+from docanalysis.graph.spacing import is_wide
 from docanalysis.training.synthesis import pictures
 from docanalysis.training.synthesis.formula_stock import Shelf, with_formulas
 from docanalysis.training.synthesis.phrases import Phrases, fill, list_mark
@@ -65,7 +66,8 @@ class Blocks:
         ]
         words = words or ["Notes"]
         words[0] = words[0].capitalize()
-        return [*words[:-1], (words[-1].rstrip(".,;:") or words[-1]) + "." * stop]
+        last = words[-1].rstrip(".,;:，。、；：") or words[-1]
+        return [*words[:-1], last + ("。" if is_wide(last[-1]) else ".") * stop]
 
     def paragraph(self, box: Box) -> float:
         random = self.random

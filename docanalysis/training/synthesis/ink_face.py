@@ -21,7 +21,7 @@ class InkFace(Typeface):
     """What no formula holds is borrowed from `lender`."""
 
     def __init__(self, random: Random, bank: InkBank, lender: Typeface) -> None:
-        super().__init__(lender.path, "")
+        super().__init__(lender.path, 0, "")
         self._random, self._bank, self._lender = random, bank, lender
         self._writer, self._weight = bank.writer(random), random.uniform(1.3, 3.2)
         self._x_height = random.triangular(0.42, 0.85, 0.62)

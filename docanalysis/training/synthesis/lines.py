@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from docanalysis.arrays import Array, Grey
+from docanalysis.graph.spacing import is_wide
 from docanalysis.text.strips import Track, cut_strip
 from docanalysis.training.synthesis.flow_labels import ANSWERS, ENDS, step_label
 from docanalysis.training.synthesis.formula_stock import random_shelf, with_formulas
@@ -23,12 +24,13 @@ from docanalysis.training.synthesis.typesetting import (
     Pen,
     SetWord,
     draw_words,
+    gap_between,
     random_pen,
     set_word,
     space_width,
     text_of,
 )
-from docanalysis.training.synthesis.wear import noise, random_scanner, scan, screen
+from docanalysis.training.synthesis.wear import for_ideographs, noise, random_scanner, scan, screen
 
 _H = MASTER_HEIGHT
 _MARGIN = _H
@@ -46,7 +48,9 @@ def synthesise_line(
     pen = random_pen(
         random, fonts, family, bold=random.random() < 0.2, italic=random.random() < 0.11
     )
-    return _scanned_line(random, family, pen, _stream(random, phrases))
+    if pen.script_face:
+        family = Family("sans", [])  # The Latin letters' genre says nothing of how the line wears.
+    return _scanned_line(random, family, pen, _stream(random, phrases, pen))
 
 
 def handwritten_line(
@@ -88,7 +92,11 @@ def _scanned_words(
     line = draw_words(random, pen, words, space, _H)
     ink = np.zeros((ROWS, line.shape[1] + 2 * _MARGIN), np.uint8)
     ink[:, _MARGIN:-_MARGIN] = line
-    if (shake := {"script": 2, "hand": 2.5}.get(family.genre)) or random.random() < 0.2:
+    kneaded = 0.45 if pen.script_face else 0.2  # Other scripts have few fonts to learn from.
+    if pen.script_face and random.random() < 0.3:
+        heavier = cv2.dilate(ink, np.ones(random.choice([(2, 2), (2, 1), (1, 2)]), np.uint8))
+        ink = cv2.addWeighted(ink, 0.2, heavier, 0.8, 0)
+    if (shake := {"script": 2, "hand": 2.5}.get(family.genre)) or random.random() < kneaded:
         ink = _distorted(random, ink, shake or 1)
         line = ink[:, _MARGIN:-_MARGIN].copy()
     text, peak = text_of(words), float(line.max()) / 255
@@ -99,6 +107,8 @@ def _scanned_words(
     scanner = random_scanner(random, finest=_H)
     if family.genre == "hand":  # Writing is larger than print, and its strokes are thinner.
         scanner = replace(scanner, text_height=random.uniform(11, _H), damage=scanner.damage / 2)
+    if any(map(is_wide, text)):
+        scanner = for_ideographs(random, scanner)
     if random.random() < 0.04:
         tint = screen(random, ink.shape, random.uniform(0.03, 0.3), random.uniform(3, 6))
         coverage = np.maximum(coverage, tint * random.uniform(0.5, 1))
@@ -118,9 +128,9 @@ def _distorted(random: Random, ink: Array, amount: float) -> Array:
     return cv2.remap(ink, columns, rows, cv2.INTER_LINEAR)
 
 
-def _stream(random: Random, phrases: Phrases) -> Iterator[str]:
+def _stream(random: Random, phrases: Phrases, pen: Pen) -> Iterator[str]:
     kinds = phrases.prose, phrases.loose_words, phrases.business, phrases.numbers, phrases.symbols
-    kind = random.choices(kinds, [50, 9, 25, 10, 6])[0]
+    kind = random.choices(kinds, [64, 22, 8, 2, 4] if pen.script_face else [50, 9, 25, 10, 6])[0]
     case = random.choices(["strip", "upper", "capitalize"], [87, 8, 5])[0]
     if random.random() < 0.05:
         yield list_mark(random)
@@ -133,14 +143,15 @@ def _set_words(random: Random, pen: Pen, stream: Iterator[str]) -> list[SetWord]
     words: list[SetWord] = []
     while not words or room > 0:
         text = next(stream)
-        if room < 4 * _H and len(text) > 5 and text.isalpha() and random.random() < 0.3:
+        breakable = len(text) > 5 and text.isalpha() and not is_wide(text[0])
+        if room < 4 * _H and breakable and random.random() < 0.3:
             text, room = text[: random.randint(2, len(text) - 2)] + "-", 0
         elif not words and len(text) > 5 and text.islower() and random.random() < 0.1:
             text = text[random.randint(2, len(text) - 2) :]
         word = set_word(random, pen, text)
         if word.text:
             words.append(word)
-            room -= (word.width + space_width(pen)) * pen.stretch
+            room -= (word.width + gap_between(pen, word, word, space_width(pen))) * pen.stretch
     if random.random() < 0.015:  # Leader dots of any number are read as three.
         dots = set_word(
             random, replace(pen, tracking=random.choice([0, 0, 0.4])), "." * random.randint(4, 16)

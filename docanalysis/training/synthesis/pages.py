@@ -15,12 +15,12 @@ from docanalysis.training.synthesis import pictures
 from docanalysis.training.synthesis.blocks import Block, Blocks
 from docanalysis.training.synthesis.floats import Floats
 from docanalysis.training.synthesis.formula_stock import random_shelf
+from docanalysis.training.synthesis.nonsense import foreign_words
 from docanalysis.training.synthesis.phrases import Phrases, fill
-from docanalysis.training.synthesis.scripts import foreign_words
 from docanalysis.training.synthesis.sheet import Box, SetRegion, Sheet, Style
 from docanalysis.training.synthesis.typefaces import Catalogue
 from docanalysis.training.synthesis.typesetting import random_pen
-from docanalysis.training.synthesis.wear import Scanner, scan
+from docanalysis.training.synthesis.wear import Scanner, for_ideographs, scan
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ def synthesise_page(
     process = random.choices(["digital", "bilevel", "grey"], [40, 35, 25])[0]
     # The text map sees pages at about this text height, so finer scans would teach it nothing.
     scanner = Scanner(process, random.triangular(6, 14, 8.5), random.random() * 0.85)
+    scanner = for_ideographs(random, scanner) if fonts.script else scanner
     sheet = Sheet(
         random, random.randint(1000, 1500), random.randint(1200, 1700), bilevel=scanner.bilevel
     )

@@ -59,16 +59,20 @@ AA$19 (AA$) (AAAA.A) 9999.99999 199.199.9999 Q1 (9) v1"""
 _LIST_MARKS = "• • • • - – * 1. 1. 19. 1) (1) a) (a) a. A. 1.1 ☐ ☑ — [1]"
 
 
-def read_words(path: Path) -> list[str]:
-    """The words of a UTF-8 file, which may be compressed, without those beyond the alphabet."""
+def read_text(path: Path) -> str:
+    """A UTF-8 file, which may be compressed."""
     opener: Any = {".xz": lzma.open, ".gz": gzip.open, ".dz": gzip.open}.get(path.suffix, open)
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
-            text = unicodedata.normalize("NFC", file.read()).replace("…", "...")
+            return unicodedata.normalize("NFC", file.read())
     except (OSError, EOFError, UnicodeError, lzma.LZMAError) as error:
         raise InputError(f"{path}: {error}") from error
+
+
+def read_words(path: Path) -> list[str]:
+    """Without those beyond the alphabet."""
     known = frozenset(ALPHABET) - {FORMULA}
-    words = (word.strip("_{}") for word in text.split())
+    words = (word.strip("_{}") for word in read_text(path).replace("…", "...").split())
     return [word for word in words if 0 < len(word) < 26 and word != "%" and known.issuperset(word)]
 
 

@@ -17,6 +17,7 @@ from docanalysis.training.synthesis.typesetting import (
     Pen,
     SetWord,
     draw_words,
+    gap_between,
     set_word,
     space_width,
     text_of,
@@ -150,7 +151,7 @@ class Sheet:
                 row, room = [], width / style.master_pixel
             if word.text and word.width <= room:
                 row.append(word)
-                room -= word.width + space
+                room -= word.width + gap_between(style.pen, word, word, space)
         if row:
             yield row
 
@@ -162,7 +163,9 @@ class Sheet:
         space = space_width(style.pen)
         if justify := style.alignment == "justified" and not last and len(row) > 1:
             spare = (x1 - x0) / style.master_pixel - sum(word.width for word in row)
-            space = min(max(spare / (len(row) - 1), 0.6 * space), 2.4 * MASTER_HEIGHT)
+            spaces = max(text_of(row).count(" "), 1)
+            widest = 1.5 * space if style.pen.script_face else 2.4 * MASTER_HEIGHT
+            space = min(max(spare / spaces, 0.6 * space), widest)
         coverage = draw_words(self.random, style.pen, row, space, style.height)
         width = x1 - x0
         if coverage.shape[1] > width or (justify and coverage.shape[1] > 0.93 * width):

@@ -2,9 +2,10 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from pathlib import Path
 from random import Random
 
@@ -17,6 +18,8 @@ from docanalysis.errors import InputError
 
 #: Pixels. Every glyph is drawn once at this text height, and lines are scaled afterwards.
 MASTER_HEIGHT = 28
+#: The side of an ideograph's square, in text heights.
+_SQUARE = 1.36
 
 # The number is how often a family is drawn within its genre: most real print is in a few faces.
 _FAMILIES = {
@@ -79,24 +82,26 @@ class Glyph:
 class Typeface:
     """One font file, scaled to `MASTER_HEIGHT`."""
 
-    def __init__(self, path: Path, style: str) -> None:
-        self.path = path
+    def __init__(self, path: Path, index: int, style: str, *, square: bool = False) -> None:
+        """`index` counts within a collection. A `square` face is sized by its ideographs."""
+        self.path, self._index, self._square = path, index, square
         self.bold = bool(_BOLD_STYLE.search(style))
         self.italic = bool(_ITALIC_STYLE.search(style))
         self._glyphs: dict[tuple[str, bool], Glyph | None] = {}
 
     @cached_property
     def _codes(self) -> frozenset[int]:
-        with TTFont(self.path, lazy=True) as font:
+        with TTFont(self.path, lazy=True, fontNumber=self._index) as font:
             return frozenset(font.getBestCmap() or ())
 
     @cached_property
     def _fonts(self) -> tuple[ImageFont.FreeTypeFont, ImageFont.FreeTypeFont]:
         """At full size, and at the size of small capitals and superscripts."""
-        probe = ImageFont.truetype(self.path, 200, layout_engine=ImageFont.Layout.BASIC)
+        probe = _font(self.path, self._index, 200)
         capital, lower = (-probe.getbbox(letter, anchor="ls")[1] for letter in "Hx")
         # Both heights count, since a line may show either alone.
         size = 200 * MASTER_HEIGHT / ((capital + lower / 0.68) / 2)
+        size = _SQUARE * MASTER_HEIGHT if self._square else size
         return probe.font_variant(size=size), probe.font_variant(size=0.74 * size)
 
     def has(self, character: str) -> bool:
@@ -110,6 +115,10 @@ class Typeface:
                 _draw(self._fonts[small], character) if self.has(character) else None
             )
         return self._glyphs[key]
+
+
+def _font(path: Path, index: int, size: int) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(path, size, index, layout_engine=ImageFont.Layout.BASIC)
 
 
 def _draw(font: ImageFont.FreeTypeFont, character: str) -> Glyph | None:
@@ -136,20 +145,35 @@ class Family:
         return random.choices(self._faces, [miss == fewest for miss in misses])[0]
 
 
-class Catalogue:
-    """The known families among the fonts under `folders`."""
-
-    def __init__(self, folders: Iterable[Path]) -> None:
-        faces = defaultdict(list)
-        for path in sorted(path for folder in folders for path in folder.rglob("*.[ot]tf")):
+def _installed(folders: Iterable[Path]) -> Iterator[tuple[str, Path, int, str]]:
+    """The family, file, place in the file and style of each readable face."""
+    for path in sorted(path for folder in folders for path in folder.rglob("*.[ot]t[fc]")):
+        for index in count():
             try:
-                font = ImageFont.truetype(path, 20, layout_engine=ImageFont.Layout.BASIC)
+                font = _font(path, index, 20)
                 has_small_letters = font.getbbox("p", anchor="ls")[3] > 1
-            except OSError:  # A bitmap font.
-                continue
-            name, style = font.getname()
-            if has_small_letters and not _UNREADABLE_STYLE.search(style or ""):
-                faces[name].append(Typeface(path, style or ""))
+            except OSError:  # A bitmap font, or the end of the file's faces.
+                break
+            name, style = (part or "" for part in font.getname())
+            if has_small_letters and not _UNREADABLE_STYLE.search(style):
+                yield name, path, index, style
+
+
+class Catalogue:
+    """The known families among the fonts under `folders`, and those named for another script."""
+
+    def __init__(
+        self, folders: Iterable[Path], script: Sequence[str] = (), *, square: bool = False
+    ) -> None:
+        faces, own = defaultdict(list), defaultdict(list)
+        for name, *face in _installed(folders):
+            faces[name].append(Typeface(*face))  # type: ignore[arg-type]
+            if name in script:
+                own[name].append(Typeface(*face, square=square))  # type: ignore[arg-type]
+        if missing := sorted(set(script) - set(own)):
+            raise InputError(f"no font of the family {', '.join(missing)} is installed")
+        #: Empty for Latin.
+        self.script = [Family("sans", own[name]) for name in script]
         self._families: dict[str, list[Family]] = defaultdict(list)
         for genre, listing in _FAMILIES.items():
             for entry in listing.split(","):

@@ -1,13 +1,14 @@
 """Sets one line of text from cached glyphs, which is ten times faster than shaping it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import cv2
 import numpy as np
 
 from docanalysis.arrays import Array
+from docanalysis.graph.spacing import unspaced
 from docanalysis.text.ctc import FORMULA
 from docanalysis.training.synthesis.typefaces import (
     MASTER_HEIGHT,
@@ -38,6 +39,10 @@ class Pen:
     #: Typewriters had many kinds of figures, and few survive as fonts, so they borrow others'.
     figure_face: Typeface
     symbol_face: Typeface
+    #: Sets every character beyond ASCII, in a script other than Latin.
+    script_face: Typeface | None = None
+    #: Between an ideograph and a Latin word or a number.
+    script_gap: float = 0
     bullet: str = "•"
     tracking: float = 0
     word_space: float = 1
@@ -62,7 +67,7 @@ def random_pen(
     tracking = random.gauss(0, 0.025) if random.random() < 0.93 else random.uniform(0.05, 0.3)
     face = family.face(random, bold=bold, italic=italic)
     lender = fonts.family(random, script=2, typewriter=2, sans=1, serif=2)
-    return Pen(
+    pen = Pen(
         face=face,
         figure_face=lender.face(random) if typed and random.random() < 0.3 else face,
         symbol_face=fonts.symbols.face(random),
@@ -77,6 +82,22 @@ def random_pen(
         ligatures=family.genre == "serif" and random.random() < 0.7,
         space_before_marks=random.uniform(0.1, 0.4) if worn and random.random() < 0.3 else 0,
     )
+    return _in_script(random, pen, random.choice(fonts.script), bold) if fonts.script else pen
+
+
+def _in_script(random: Random, pen: Pen, family: Family, bold: bool) -> Pen:
+    """Latin letters come from the script's own font, or from another."""
+    own = family.face(random, bold=bold)
+    if random.random() < 0.4:
+        pen = replace(pen, face=own, figure_face=own, accent_face=own)
+    return replace(
+        pen,
+        script_face=own,
+        script_gap=random.choice([0, random.uniform(0, 0.45)]),
+        tracking=max(pen.tracking, -0.03) + random.choice([0, 0, random.uniform(0, 0.15)]),
+        wobble=pen.wobble / 2,
+        small_capitals=False,
+    )
 
 
 @dataclass(frozen=True)
@@ -86,6 +107,8 @@ class SetWord:
     glyphs: list[tuple[Glyph, float, float]]
     width: float
     attached: bool
+    #: Whether a space follows it, even in a script that has none.
+    tabbed: bool = False
 
 
 def set_word(random: Random, pen: Pen, word: str) -> SetWord:
@@ -96,6 +119,8 @@ def set_word(random: Random, pen: Pen, word: str) -> SetWord:
     rise = {SUPERSCRIPT: 0.42, SUBSCRIPT: -0.2}.get(word[:1], 0)
 
     def face_of(character: str) -> Typeface:
+        if pen.script_face and not character.isascii() and pen.script_face.has(character):
+            return pen.script_face
         own = pen.figure_face if character.isdigit() and face is pen.face else face
         return own if character.isalpha() or own.glyph(character) else pen.symbol_face
 
@@ -117,12 +142,16 @@ def set_word(random: Random, pen: Pen, word: str) -> SetWord:
         if pen.ligatures and previous in _KERNED_AFTER and character in _KERNED_BEFORE:
             x -= 0.1 * MASTER_HEIGHT
         glyphs.append((glyph, x, rise * MASTER_HEIGHT))
-        x += glyph.advance + pen.tracking * MASTER_HEIGHT
+        # Wide punctuation is often set on half its square.
+        pinched = pen.ligatures and pen.space_before_marks == 0 and character in "，。、；：）》"
+        x += glyph.advance * (0.6 if pinched and random.random() < 0.5 else 1)
+        x += pen.tracking * MASTER_HEIGHT
         previous = character
     if word[:1] == TABBED:
         x += random.uniform(0, 1.3) * MASTER_HEIGHT
     # Small capitals are read as the capitals that they look like.
-    return SetWord(text.upper() if pen.small_capitals else text, glyphs, x, rise != 0)
+    text = text.upper() if pen.small_capitals else text
+    return SetWord(text, glyphs, x, rise != 0, word[:1] == TABBED)
 
 
 def _set_formula(random: Random, pen: Pen, word: str) -> SetWord:
@@ -141,6 +170,20 @@ def space_width(pen: Pen) -> float:
     return natural * pen.word_space + 2.5 * max(pen.tracking, 0) * MASTER_HEIGHT
 
 
+def gap_between(pen: Pen, before: SetWord | None, after: SetWord, space: float) -> float:
+    """In master pixels."""
+    if before is None or after.attached:
+        return 0
+    if _spaced(before, after):
+        return space
+    mixed = before.text[-1].isascii() or after.text[0].isascii()
+    return pen.script_gap * MASTER_HEIGHT * mixed
+
+
+def _spaced(before: SetWord, after: SetWord) -> bool:
+    return not after.attached and (before.tabbed or not unspaced(before.text, after.text))
+
+
 def draw_words(
     random: Random, pen: Pen, words: list[SetWord], space: float, text_height: float
 ) -> Array:
@@ -148,11 +191,12 @@ def draw_words(
     margin = MASTER_HEIGHT
     gaps = [space * (_uneven_space(random, w.text) if pen.wobble else 1) for w in words]
     canvas: Array = np.zeros(
-        (ROWS, int(sum(w.width for w in words) + sum(gaps)) + 4 * margin), np.uint8
+        (ROWS, int(sum(w.width for w in words) + sum(gaps)) + (4 + len(words) // 4) * margin),
+        np.uint8,
     )
     pen_x, gap, wobble = float(margin), 0.0, pen.wobble * MASTER_HEIGHT
-    for word, next_gap in zip(words, gaps, strict=True):
-        pen_x += 0 if word.attached else gap
+    for before, word, next_gap in zip([None, *words], words, gaps, strict=False):
+        pen_x += gap_between(pen, before, word, gap)
         for glyph, x, rise in word.glyphs:
             coverage = glyph.coverage
             if wobble:
@@ -182,4 +226,7 @@ def _uneven_space(random: Random, after: str) -> float:
 
 
 def text_of(words: list[SetWord]) -> str:
-    return "".join(("" if word.attached else " ") + word.text for word in words).strip()
+    pairs = zip([None, *words], words, strict=False)
+    return "".join(
+        " " * bool(before and _spaced(before, word)) + word.text for before, word in pairs
+    )

@@ -75,6 +75,15 @@ def random_scanner(random: Random, finest: float) -> Scanner:
     )
 
 
+def for_ideographs(random: Random, scanner: Scanner) -> Scanner:
+    """Their many strokes do not survive the coarsest and most damaged scans of Latin type."""
+    process = "digital" if random.random() < 0.3 else scanner.process
+    least = {"digital": 6, "grey": 8.5, "bilevel": 11}[process]
+    return Scanner(
+        process, max(scanner.text_height, least + 2 * random.random()), 0.7 * scanner.damage
+    )
+
+
 def scan(random: Random, scanner: Scanner, ink: Array, text_height: float, peak: float) -> Grey:
     """`ink` is float32 from 0 to 1. `peak` is how dark its strokes are at their darkest."""
     if scanner.process != "digital":
@@ -99,6 +108,15 @@ def scan(random: Random, scanner: Scanner, ink: Array, text_height: float, peak:
     if random.random() < (0.7 if scanner.process == "grey" else 0.2):
         image = decode(encode(image, random.randint(25 if scanner.text_height > 10 else 55, 85)))
     return image
+
+
+def thresholded(random: Random, image: Grey) -> Grey:
+    """Scanned to black and white at no more than its own resolution, which breaks thin strokes."""
+    grey = cv2.GaussianBlur(image.astype(np.float32), (0, 0), random.uniform(0.3, 0.9))
+    grey = grey + noise(random, grey.shape) * random.uniform(2, 14)
+    black = float(image.min())
+    level = black + (255 - black) * random.uniform(0.55, 0.8)
+    return np.where(grey > level, np.uint8(255), np.uint8(0))
 
 
 def _print(random: Random, scanner: Scanner, ink: Array, height: float, peak: float) -> Array:
