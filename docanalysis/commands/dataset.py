@@ -110,7 +110,7 @@ def synthesise(
 def import_(
     folders: Annotated[
         list[Path],
-        typer.Argument(metavar="FOLDER...", help="Each is one data set. So is a file of LaTeX."),
+        typer.Argument(metavar="FOLDER...", help="Each is one data set. So is a single file."),
     ],
     name: Annotated[
         str | None, typer.Option(help="The data set's name. By default, the folder's.")
@@ -124,31 +124,46 @@ def import_(
             metavar="DOCUMENT", help="Validate on it instead. Repeatable; * and ? are wildcards."
         ),
     ] = None,
+    scans: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="DIR", help="Where the images are, if not near. Repeatable."),
+    ] = None,
     database: Database = DEFAULT_DATABASE,
 ) -> None:
     """Import labelled pages, lines, formulas or diagrams. Nothing is added twice.
 
+    It takes PAGE, ALTO, line images with .gt.txt, COCO, InkML, LaTeX and our own JSON.
+
     Example: docanalysis dataset import data/pages/old_books --page-class print
     """
+    from collections import Counter
+
     from sqlalchemy.orm import Session
 
     from docanalysis.detection.hierarchy import CLASSES
     from docanalysis.store.database import open_database
-    from docanalysis.training.importing import import_set
+    from docanalysis.training.importing import Importer, Tally
 
     if page_class not in (None, *(known := CLASSES.level("page").classes)):
         raise typer.BadParameter(f"the classes are {', '.join(known)}", param_hint="--page-class")
     failed = False
     with Session(open_database(database)) as session:
+        importer = Importer(session, page_class, hold_out or [], scans or [])
         for folder in folders:
+            counts = Counter({Tally.ADDED: 0})
             try:
-                outcomes = list(import_set(session, folder, name, page_class, hold_out or []))
+                for outcome in importer.add(folder, name):
+                    if isinstance(outcome, Tally):
+                        counts[outcome] += 1
+                    else:
+                        complain(str(outcome))
+                        failed |= isinstance(outcome, InputError)
             except InputError as error:
-                outcomes = [error]
-            for problem in filter(None, outcomes):
-                complain(str(problem))
+                complain(str(error))
                 failed = True
-            report(f"{folder}: added {outcomes.count(None)}")
+            report(f"{folder}: {', '.join(f'{k.value} {n}' for k, n in counts.items())}")
+        for remark in importer.settle():
+            complain(remark)
     raise typer.Exit(int(failed))
 
 

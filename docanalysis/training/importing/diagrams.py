@@ -1,7 +1,8 @@
-"""Imports labelled diagrams, and their labels as lines. docs/training.md gives the formats."""
+"""Imports labelled diagrams, and their labels as lines. docs/importing.md gives the formats."""
 
 import json
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -24,12 +25,15 @@ from docanalysis.ink.strokes import normalised, resampled
 from docanalysis.pages.images import read_grey
 from docanalysis.store.tables import Dataset, LabelledDiagram, LabelledLine
 from docanalysis.text.strips import cut_strip
-from docanalysis.training.ink_truth import annotation
+from docanalysis.training.importing.folders import Folder
+from docanalysis.training.importing.ink_truth import annotation
+from docanalysis.training.importing.records import Outcome, Tally, name_taken
+from docanalysis.training.importing.scans import Scans
+from docanalysis.training.importing.splits import Splits
 from docanalysis.training.labelled_diagrams import TrueSymbol, symbols_column
 from docanalysis.training.labelled_formulas import strokes_column
 from docanalysis.training.labelled_lines import STORED_ROWS, strip_columns
 from docanalysis.training.line_fitting import LooseLine, fit_tracks
-from docanalysis.training.splits import SPLITS, split_of
 
 
 @dataclass(frozen=True)
@@ -42,51 +46,65 @@ class _Diagram:
 
 
 def is_ink_diagram(path: Path) -> bool:
-    return path.suffix.lower() == ".inkml" and b"<flowchart" in path.read_bytes()
-
-
-def diagram_files(folder: Path) -> list[Path]:
-    listings = (folder / f"{split}.json" for split in SPLITS)
-    return sorted([*filter(is_ink_diagram, folder.rglob("*")), *filter(Path.is_file, listings)])
+    with suppress(OSError):  # It is then listed with the formulas.
+        return path.suffix.lower() == ".inkml" and b"<flowchart" in path.read_bytes()
+    return False
 
 
 def import_diagrams(
-    session: Session, dataset: Dataset, folder: Path, files: list[Path], held_out: Collection[str]
-) -> Iterator[InputError | None]:
-    """Adds what the database lacks. Yields None for each record added, or why it was not."""
-    present = set(session.scalars(select(LabelledDiagram.name).filter_by(dataset_id=dataset.id)))
-    for name, read in (record for path in files for record in _records(folder, path)):
-        if name in present:
-            continue
+    session: Session,
+    dataset: Dataset,
+    folder: Folder,
+    scans: Scans,
+    files: list[Path],
+    splits: Splits,
+) -> Iterator[Outcome]:
+    records: dict[str, Callable[[], _Diagram]] = {}
+    for path in files:
+        try:
+            for name, read in _records(folder, scans, path):
+                if records.setdefault(name, read) is not read:
+                    yield Tally.REPEATED
+        except InputError as error:
+            yield error
+    for name, read in records.items():
+        where = folder.root / name
         try:
             diagram = read()
         except InputError as error:
-            yield InputError(f"{folder / name}: {error}")
+            yield InputError(f"{where}: {error}")
             continue
         except (LookupError, TypeError, ValueError) as error:
-            yield InputError(f"{folder / name}: its labels lack or garble a field: {error}")
+            yield InputError(f"{where}: its labels lack or garble a field: {error}")
             continue
-        top, document = name.partition("/")[0], Path(name).stem
-        split = split_of(top if top in SPLITS else "train", document, held_out)
-        common = {"dataset_id": dataset.id, "document": document, "split": split}
+        query = select(LabelledDiagram.symbols).filter_by(dataset_id=dataset.id, name=name)
         symbols = symbols_column(diagram.symbols)
+        if stored := session.scalar(query):
+            yield Tally.PRESENT if _labels(stored) == _labels(symbols) else name_taken(where)
+            continue
+        document = Path(name).stem
+        split = splits.place(document, folder.split(where) or "train")
+        common = {"dataset_id": dataset.id, "document": document, "split": split}
         session.add(LabelledDiagram(**common, name=name, symbols=symbols, **diagram.content))
         session.add_all(
             LabelledLine(**common, name=f"{name}#{number}", text=text, **strip_columns(strip))
             for number, (strip, text) in enumerate(diagram.lines)
         )
-        present.add(name)
-        yield None
+        yield Tally.ADDED
     session.commit()
 
 
-def _records(folder: Path, path: Path) -> list[tuple[str, Callable[[], _Diagram]]]:
+def _labels(symbols: list[dict[str, Any]]) -> list[tuple[Any, ...]]:
+    return [(own["name"], own["text"], *np.round(own["box"], 2)) for own in symbols]
+
+
+def _records(folder: Folder, scans: Scans, path: Path) -> list[tuple[str, Callable[[], _Diagram]]]:
     if path.suffix != ".json":
-        return [(path.relative_to(folder).as_posix(), partial(_ink, path))]
+        return [(folder.name(path), partial(_ink, path))]
     try:
         listing = json.loads(path.read_bytes())
         pages = listing if isinstance(listing, list) else _from_coco(listing, path.stem)
-        return [(page["image"], partial(_image, folder, page)) for page in pages]
+        return [(str(page["image"]), partial(_image, folder, scans, page)) for page in pages]
     except (LookupError, TypeError, ValueError) as error:
         raise InputError(f"{path}: is no list of diagrams, and not COCO: {error}") from error
 
@@ -109,8 +127,8 @@ def _role(name: str, *, has_ends: bool) -> Role:
     return "arrow" if has_ends or name == "arrow" else "text" if name == "text" else "shape"
 
 
-def _image(folder: Path, page: dict[str, Any]) -> _Diagram:
-    image = read_grey(folder / page["image"])
+def _image(folder: Folder, scans: Scans, page: dict[str, Any]) -> _Diagram:
+    image = read_grey(scans.at(folder.root, page["image"]))
     marks = [mark for key in ("objects", "nodes", "edges") for mark in page.get(key, ())]
     index = {mark["id"]: number for number, mark in enumerate(marks) if "id" in mark}
     symbols, texts = [], []
