@@ -18,10 +18,19 @@ from docanalysis.layout.continuations import link_across
 from docanalysis.layout.tables import find_cells
 from docanalysis.pages.sources import Input, Source, open_source
 from docanalysis.pages.views import View, square_view
-from docanalysis.runtime import DIAGRAM_IMAGE, PRINT, STROKE_MAP, checksums, model_folder
+from docanalysis.runtime import (
+    DIAGRAM_IMAGE,
+    PRINT,
+    STROKE_MAP,
+    TEXT_HAND,
+    checksums,
+    model_folder,
+    text_models,
+)
 from docanalysis.text.ctc import FORMULA
 from docanalysis.text.lexicon import Lexicon
 from docanalysis.text.reader import LineReader, LineReading
+from docanalysis.text.scripts import Readers
 
 if TYPE_CHECKING:
     from docanalysis.diagrams.reader import DiagramReader
@@ -35,14 +44,15 @@ class Analyzer:
         models: str | os.PathLike[str] | None = None,
         lexicon: Lexicon | None = None,
         *,
+        language: str | None = None,
         explain: bool = False,
     ) -> None:
         self._folder = folder = None if models is None else Path(models)
-        self._reader, self._lexicon = LineReader(model_folder("text", folder)), lexicon
+        self._readers, self._lexicon = Readers(folder, language), lexicon
         maps = model_folder("detector", folder), model_folder("layout", folder)
-        self._detector = Detector(*maps, self._reader.read, explain=explain)
+        self._detector = Detector(*maps, explain=explain)
         self._formulas = FormulaReader(folder)
-        others = "layout", "text", "text_hand", PRINT, STROKE_MAP, DIAGRAM_IMAGE
+        others = "layout", *text_models(folder), TEXT_HAND, PRINT, STROKE_MAP, DIAGRAM_IMAGE
         self.models = {"detector": self._detector.checksum} | checksums(folder, *others)
 
     def analyze(self, given: Input, password: str | None = None) -> Document:
@@ -59,34 +69,34 @@ class Analyzer:
             view = square_view(source.raster(index))
         except InputError as error:
             return Page.failed(index + 1, str(error))
-        found, readings = self._find_and_read(view)
-        if rotation := page_rotation(view.pixels, readings, self._reader):
+        found, reader, readings = self._find_and_read(view)
+        if rotation := page_rotation(view.pixels, readings, reader):
             view = view.turned(rotation)
-            found, readings = self._find_and_read(view)
-        regions = self._detector.classify(view.pixels, found, readings)
+            found, reader, readings = self._find_and_read(view)
+        regions = self._detector.classify(view.pixels, found, readings, reader.read)
         for region in regions:
-            self._read_region(view, region)
-        return assemble_page(index + 1, view, found.skew, regions, self._reader.vocabulary)
+            self._read_region(view, region, reader)
+        return assemble_page(index + 1, view, found.skew, regions, reader.vocabulary)
 
-    def _find_and_read(self, view: View) -> tuple[Candidates, list[LineReading]]:
+    def _find_and_read(self, view: View) -> tuple[Candidates, LineReader, list[LineReading]]:
         found = self._detector.locate(view.pixels)
-        return found, self._reader.read(view.pixels, found.tracks())
+        return found, *self._readers.read(view.pixels, found.tracks())
 
-    def _read_region(self, view: View, region: FoundRegion) -> None:
+    def _read_region(self, view: View, region: FoundRegion, reader: LineReader) -> None:
         if region.kind == "diagram":
             from docanalysis.diagrams.on_pages import read_diagram
 
-            read_diagram(self._diagrams, view.pixels, region)
-        region.lines = [self._finish_line(view, line) for line in region.lines]
+            read_diagram(self._diagrams, view.pixels, region, reader)
+        region.lines = [self._finish_line(view, line, reader) for line in region.lines]
         if region.display:
             region.maths = read_maths(self._formulas, region.display.image)
         elif region.kind == "table" and region.area and region.lines:
             region.cells, region.lines = find_cells(view.pixels, region.area, region.lines), []
 
-    def _finish_line(self, view: View, line: LineReading) -> LineReading:
+    def _finish_line(self, view: View, line: LineReading, reader: LineReader) -> LineReading:
         if line.unread:
             return line
-        line = self._reader.respell(line, self._lexicon)
+        line = reader.respell(line, self._lexicon)
         if FORMULA in line.text:
             return with_inline_formulas(self._formulas, view.pixels, line)
         return line
@@ -102,6 +112,7 @@ def analyze(
     given: Input,
     *,
     models: str | os.PathLike[str] | None = None,
+    language: str | None = None,
     lexicon: Lexicon | str | Path | None = None,
     password: str | None = None,
     explain: bool = False,
@@ -110,10 +121,10 @@ def analyze(
     if isinstance(lexicon, str | Path):
         lexicon = Lexicon.from_file(lexicon)
     if models is None and lexicon is None:
-        return _shipped_analyzer(explain).analyze(given, password)
-    return Analyzer(models, lexicon, explain=explain).analyze(given, password)
+        return _shipped_analyzer(language, explain).analyze(given, password)
+    return Analyzer(models, lexicon, language=language, explain=explain).analyze(given, password)
 
 
 @cache
-def _shipped_analyzer(explain: bool) -> Analyzer:
-    return Analyzer(explain=explain)
+def _shipped_analyzer(language: str | None, explain: bool) -> Analyzer:
+    return Analyzer(language=language, explain=explain)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from fnmatch import fnmatchcase
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -22,8 +23,13 @@ DESCRIPTION, NETWORK, WEIGHTS, RECIPE = (
 DECODER = "decoder.onnx"
 PRINT, HAND, INK = "formula_print", "formula_hand", "formula_ink"
 STROKE_MAP, DIAGRAM_INK, DIAGRAM_IMAGE = "stroke_map", "diagram_ink", "diagram_image"
+TEXT, TEXT_HAND = "text", "text_hand"
+#: What the model `text` reads.
+LATIN = "en", "fr", "de", "es", "it", "pt"
+#: The name of the model for another language ends in its ISO 639-1 code.
+LANGUAGE_MODEL = "text_[a-z][a-z]"
 MODEL_NAMES = (
-    *("detector", "layout", "text", "text_hand", "text_zh"),
+    *("detector", "layout", TEXT, TEXT_HAND, "text_zh"),
     *(PRINT, HAND, INK),
     *(STROKE_MAP, DIAGRAM_INK, DIAGRAM_IMAGE),
 )
@@ -32,11 +38,29 @@ MODEL_NAMES = (
 def model_folder(name: str, models: Path | None = None) -> Path:
     """The folder of that name under `models`, or else the shipped one."""
     if models is not None:
-        if not any((models / known).is_dir() for known in MODEL_NAMES):
+        if not any(any(models.glob(f"{known}/")) for known in (*MODEL_NAMES, LANGUAGE_MODEL)):
             raise ModelError(f"{models}: holds no model folder ({', '.join(MODEL_NAMES)})")
         if (models / name).is_dir():
             return models / name
     return Path(str(files("docanalysis.models") / name))
+
+
+def is_text_model(name: str) -> bool:
+    return name in (TEXT, TEXT_HAND) or fnmatchcase(name, LANGUAGE_MODEL)
+
+
+def text_models(models: Path | None = None) -> list[str]:
+    """The names of the models for print, the shipped and those under `models`."""
+    homes = [model_folder(TEXT).parent, *([models] if models else [])]
+    found = (path for home in homes for path in home.glob(f"{LANGUAGE_MODEL}/{DESCRIPTION}"))
+    return [TEXT, *sorted({path.parent.name for path in found})]
+
+
+def text_model(language: str | None, models: Path | None = None) -> str:
+    others = [name.removeprefix(f"{TEXT}_") for name in text_models(models)[1:]]
+    if language not in (None, *LATIN, *others):
+        raise ModelError(f"the languages are {', '.join([*LATIN, *others])}, not {language}")
+    return f"{TEXT}_{language}" if language in others else TEXT
 
 
 @contextmanager

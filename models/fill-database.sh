@@ -4,7 +4,7 @@ set -eu
 usage="usage: fill-database.sh DATA DB [PART...]"
 data=${1:?$usage} db=${2:?$usage}
 shift 2
-[ $# -gt 0 ] || set -- lines-a lines-b lines-maths lines-zh real pages pages-zh formulas written typeset \
+[ $# -gt 0 ] || set -- lines-a lines-b lines-c lines-maths lines-zh real pages pages-zh formulas written typeset \
   diagrams flowcharts labels
 
 synthesise() {
@@ -47,6 +47,7 @@ for part; do
   case $part in
     lines-a) synthesise lines-a --lines 250000 ;;
     lines-b) synthesise lines-b --lines 250000 ;;
+    lines-c) synthesise lines-c --lines 200000 ;;
     lines-maths) synthesise lines-maths --lines 24000 --maths 1 ;;
     lines-zh) chinese lines-zh --lines 500000 ;;
     pages-zh)

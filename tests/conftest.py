@@ -10,6 +10,7 @@ from pathlib import Path
 import pypdfium2
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 from sqlalchemy import create_engine, text
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
@@ -107,3 +108,12 @@ def database(request, tmp_path):
         connection.execute(text(f"CREATE DATABASE {name}"))
     engine.dispose()
     return server.format(name)
+
+
+@pytest.fixture
+def tab():
+    """A page in a real browser."""
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs Chromium (Debian's chromium)")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium).new_page()

@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
@@ -11,7 +10,6 @@ import networkx
 import pytest
 from drawing import FIRST, blank, write
 from markdown_it import MarkdownIt
-from playwright.sync_api import sync_playwright
 from sketching import printed_chart
 
 import docanalysis
@@ -137,24 +135,21 @@ def test_diagram_labels_stay_text(exported):
         assert re.sub(r"#(\d+);", lambda code: chr(int(code[1])), label).startswith(AWKWARD_LINE)
 
 
-def test_the_html_page_in_a_browser(exported):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs Chromium (Debian's chromium)")
-    with sync_playwright() as playwright:
-        tab, events = playwright.chromium.launch(executable_path=chromium).new_page(), []
-        tab.on("request", lambda request: events.append(request.url))
-        tab.on("dialog", lambda dialog: events.append(dialog.dismiss()))
-        tab.goto(address := (exported / "scan.png.html").as_uri())
-        assert events == [address]
-        assert tab.locator("script").count() == 0
-        assert AWKWARD_LINE in tab.inner_text("article")
-        scan, text = (tab.locator(own).bounding_box() for own in (".scan image", "article"))
-        assert 300 < scan["x"] + scan["width"] < text["x"]
-        top, bottom = (tab.locator("mfrac > *").nth(n).bounding_box()["y"] for n in (0, 1))
-        assert top < bottom
-        assert tab.locator(".region.diagram polyline").count() == 5
-        tab.locator(".scan a.table").click()
-        assert tab.locator(":target td").count() == 12
+def test_the_html_page_in_a_browser(exported, tab):
+    events = []
+    tab.on("request", lambda request: events.append(request.url))
+    tab.on("dialog", lambda dialog: events.append(dialog.dismiss()))
+    tab.goto(address := (exported / "scan.png.html").as_uri())
+    assert events == [address]
+    assert tab.locator("script").count() == 0
+    assert AWKWARD_LINE in tab.inner_text("article")
+    scan, text = (tab.locator(own).bounding_box() for own in (".scan image", "article"))
+    assert 300 < scan["x"] + scan["width"] < text["x"]
+    top, bottom = (tab.locator("mfrac > *").nth(n).bounding_box()["y"] for n in (0, 1))
+    assert top < bottom
+    assert tab.locator(".region.diagram polyline").count() == 5
+    tab.locator(".scan a.table").click()
+    assert tab.locator(":target td").count() == 12
 
 
 def test_export_gives_what_analyze_gives_and_numbers_the_pages(cli, tmp_path):

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from docanalysis.archive import tasks
-from docanalysis.archive.folders import SCAN_SUFFIXES, Found, walk
-from docanalysis.archive.ledger import Entry, Ledger
+from docanalysis.archive.folders import SCAN_SUFFIXES, Found, stamp_of, walk
+from docanalysis.archive.ledger import Entry, Ledger, outdate_corrected
 from docanalysis.archive.mets import mets_files
 from docanalysis.archive.progress import Progress
 from docanalysis.errors import DocAnalysisError, InputError
@@ -78,9 +78,7 @@ class Batch:
             entries = [own for path, own in self._ledger.entries().items() if own.scan_id]
             self._do(self._readings([entry for entry in entries if entry.path in present]))
         mine = (entry for entry in entries if entry.output.is_relative_to(self._plan.output))
-        for path, data in mets_files(mine):
-            if path.parent.is_dir() and not (path.is_file() and path.read_bytes() == data):
-                write_atomically(path, data, self._scratch)
+        _write_mets(mine, self._scratch)
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _take_stock(self) -> set[Path]:
@@ -115,6 +113,7 @@ class Batch:
             self._ledger.retry()
         if plan.redo:
             self._ledger.redo(analyzer(plan.settings).models)
+        outdate_corrected(self._connection)
         self._connection.commit()
         return present
 
@@ -222,6 +221,35 @@ class Batch:
             self._urgent.append(job._replace(losses=job.losses + 1))
             return
         job.settle(outcome)
+
+
+def export_corrected(
+    connection: Connection, password: str | None, complain: Callable[[str], None]
+) -> None:
+    """Writes again the results of the files with new corrections. Needs the batch's lock."""
+    paths, settings = outdate_corrected(connection), Settings(password=password)
+    connection.commit()
+    for folder in {path.parent for path in paths}:
+        ledger = Ledger(connection, folder)
+        entries = {path: own for path, own in ledger.entries().items() if path.parent == folder}
+        for entry in (entries[path] for path in entries.keys() & paths):
+            try:
+                if not entry.path.is_file() or stamp_of(entry.path.stat()) != entry.stamp:
+                    raise InputError("has moved or changed: the next batch writes its results")
+                if document := ledger.document(entry):
+                    export = partial(tasks.export, settings, entry.path, *document)
+                    entry.written = export(sorted(entry.written), entry.output, entry.output.parent)
+                    ledger.note_written(entry)
+            except InputError as error:
+                complain(f"{entry.path}: {error}")
+            connection.commit()
+        _write_mets((own for own in entries.values() if own.scan_id and own.path.exists()), None)
+
+
+def _write_mets(entries: Iterable[Entry], scratch: Path | None) -> None:
+    for path, data in mets_files(entries):
+        if path.parent.is_dir() and not (path.is_file() and path.read_bytes() == data):
+            write_atomically(path, data, scratch)
 
 
 def _is_written(entry: Entry, name: str) -> bool:

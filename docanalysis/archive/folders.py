@@ -22,6 +22,10 @@ class Found:
     stamp: str
 
 
+def stamp_of(status: os.stat_result) -> str:
+    return f"{status.st_mtime_ns} {status.st_ctime_ns}"
+
+
 def walk(folder: Path, skipped: Path, complain: Callable[[OSError], None]) -> Iterator[Found]:
     """By name, without hidden files. A folder is visited once, and by a link only if need be."""
     pending, seen = [folder], {skipped.resolve()}
@@ -41,4 +45,4 @@ def walk(folder: Path, skipped: Path, complain: Callable[[OSError], None]) -> It
                         complain(error)
                     continue
                 if S_ISREG(own.st_mode):
-                    yield Found(path, own.st_size, f"{own.st_mtime_ns} {own.st_ctime_ns}")
+                    yield Found(path, own.st_size, stamp_of(own))

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, true, update
 
 from docanalysis.archive.folders import Found
-from docanalysis.archive.search import index, unindex
+from docanalysis.archive.pages import store_reading
+from docanalysis.archive.search import unindex
 from docanalysis.archive.tasks import PageRead
 from docanalysis.graph import Document, Page
 from docanalysis.pages.sources import file_name
@@ -18,6 +19,7 @@ from docanalysis.store.archive_tables import (
     DONE,
     FAILED,
     PENDING,
+    Doubt,
     Graph,
     InputFile,
     ModelSet,
@@ -148,6 +150,7 @@ class Ledger:
         )
         for scan in self._connection.scalars(orphans).all():
             unindex(self._connection, readings := select(Reading.id).where(Reading.scan_id == scan))
+            self._connection.execute(delete(Doubt).where(Doubt.reading_id.in_(readings)))
             self._connection.execute(delete(Graph).where(Graph.id.in_(readings)))
             self._connection.execute(delete(Reading).where(Reading.scan_id == scan))
             self._connection.execute(delete(Scan).where(Scan.id == scan))
@@ -161,11 +164,7 @@ class Ledger:
 
     def _reopen(self, chosen: Any) -> None:
         chosen &= self._own_scans
-        files = InputFile.scan_id.in_(select(Reading.scan_id).where(chosen))
-        for key, written in self._connection.execute(
-            select(InputFile.id, InputFile.written).where(files)
-        ).all():
-            self._connection.execute(_SET_FILE, {"key": key, "written": dict.fromkeys(written)})
+        _outdate(self._connection, select(Reading.scan_id).where(chosen))
         self._connection.execute(update(Reading).where(chosen).values(state=PENDING, error=None))
 
     def pending_counts(self) -> dict[int, int]:
@@ -180,15 +179,9 @@ class Ledger:
         return sorted(self._connection.execute(_PENDING, {"scan": scan_id}).tuples())
 
     def finish(self, reading_id: int, read: PageRead) -> None:
-        values = {
-            "state": DONE,
-            "confidence": read.confidence,
-            "model_set_id": self._model_set(read.models),
-        }
+        values = {"state": DONE, "model_set_id": self._model_set(read.models)}
         self._connection.execute(_SET_READING, values | {"key": reading_id})
-        self._connection.execute(delete(Graph).where(Graph.id == reading_id))
-        self._connection.execute(insert(Graph), {"id": reading_id, "graph": read.graph})
-        index(self._connection, reading_id, read.terms)
+        store_reading(self._connection, reading_id, read.page)
 
     def fail(self, reading_id: int, reason: str) -> None:
         self._connection.execute(
@@ -231,6 +224,20 @@ class Ledger:
             added = insert(ModelSet).values(checksums=text).returning(ModelSet.id)
             self._model_sets[text] = known or self._connection.execute(added).scalar_one()
         return self._model_sets[text]
+
+
+def outdate_corrected(connection: Connection) -> list[Path]:
+    """Marks the results of the files with new corrections as out of date, and returns the files."""
+    noted = update(Reading).where(Reading.unexported == true()).values(unexported=False)
+    return _outdate(connection, set(connection.scalars(noted.returning(Reading.scan_id))))
+
+
+def _outdate(connection: Connection, scans: Any) -> list[Path]:
+    query = select(InputFile.id, InputFile.written, InputFile.path)
+    files = connection.execute(query.where(InputFile.scan_id.in_(scans))).all()
+    for key, written, _ in files:
+        connection.execute(_SET_FILE, {"key": key, "written": dict.fromkeys(written)})
+    return [_path(file.path) for file in files]
 
 
 def _path(stored: bytes | Path) -> Path:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
 from sqlalchemy import (
@@ -20,13 +20,14 @@ from sqlalchemy import (
 
 from docanalysis.archive.terms import halves, searchable, terms
 from docanalysis.graph import Box, Page
+from docanalysis.graph.spacing import join_words
 from docanalysis.store.archive_tables import Graph, InputFile, Reading
 
 _WORDS = table("page_words", column("rowid"), column("words"))
 #: Words on either side of a hit.
 _CONTEXT = 6
 _MOST_TERMS = 64
-#: Common words are found soonest by going through the first pages.
+#: In PostgreSQL, common words are found soonest by going through the first pages.
 _EARLY_PAGES = 2_000
 #: A `tsvector` keeps no later places than this, nor more for one term.
 _LAST_PLACE, _MOST_PLACES = 16_383, 255
@@ -64,15 +65,15 @@ def unindex(connection: Connection, reading_ids: Sequence[int] | Select[Any]) ->
 
 def search(connection: Connection, query: str, limit: int) -> list[Hit]:
     """The pages that have every word and quoted phrase of the query, in the archive's order."""
-    parts = query.split('"')
-    pieces = [
-        piece for n, part in enumerate(parts) for piece in ([part] if n % 2 else part.split())
-    ]
-    phrases = [own[:_MOST_TERMS] for piece in pieces if (own := terms(piece))][:_MOST_TERMS]
-    if not phrases:
+    return [hit for _, hit in pages_with(connection, query, limit)]
+
+
+def pages_with(connection: Connection, query: str, limit: int) -> list[tuple[int, Hit]]:
+    """As `search`, with the id of each page's reading."""
+    if not (phrases := _phrases(query)):
         return []
     # A term has only letters and digits, so nothing in it means anything to either syntax.
-    if connection.dialect.name == "sqlite":
+    if sqlite := connection.dialect.name == "sqlite":
         wanted = " ".join(f'"{" ".join(phrase)}"' for phrase in phrases)
         matches = literal_column("page_words").op("MATCH")(bindparam("wanted", wanted))
     else:
@@ -80,36 +81,50 @@ def search(connection: Connection, query: str, limit: int) -> list[Hit]:
         matches = text("words @@ CAST(:wanted AS tsquery)").bindparams(wanted=wanted)  # type: ignore[assignment]
     page = _WORDS.c.rowid
     matching = select(page).where(matches).limit(limit)
-    found = list(connection.scalars(matching.where(page < _EARLY_PAGES).order_by(page)))
-    if len(found) < limit:
-        # Or PostgreSQL would go through every page in order, and leave its index of words unused.
-        order = page if connection.dialect.name == "sqlite" else page + 0
-        found = list(connection.scalars(matching.order_by(order)))
+    early = matching if sqlite else matching.where(page < _EARLY_PAGES)
+    found = list(connection.scalars(early.order_by(page)))
+    if len(found) < limit and not sqlite:
+        # The sum keeps PostgreSQL from going through every page in order, with its index unused.
+        found = list(connection.scalars(matching.order_by(page + 0)))
     rows = connection.execute(
-        select(InputFile.name, Graph.graph)
+        select(Reading.id, InputFile.name, Graph.graph)
         .join_from(Reading, Graph)
         .join(InputFile, InputFile.scan_id == Reading.scan_id)
         .where(Reading.id.in_(found))
         .order_by(Reading.id, InputFile.id)
     )
     hits = (
-        hit for name, graph in rows for hit in _hits(name, Page.model_validate_json(graph), phrases)
+        (reading, Hit(name, own.number, box, snippet))
+        for reading, name, graph in rows
+        for own in [Page.model_validate_json(graph)]
+        for box, snippet in islice(_places(own, phrases[:1]), 1)
     )
     return list(islice(hits, limit))
 
 
-def _hits(name: str, page: Page, phrases: list[list[str]]) -> Iterator[Hit]:
-    """The first place where the first phrase stands."""
-    words = [*searchable(page), *halves(page)]
+def marks(page: Page, query: str) -> list[Box]:
+    """Every place where a word or a phrase of the query stands."""
+    return [box for box, _ in _places(page, _phrases(query))]
+
+
+def _phrases(query: str) -> list[list[str]]:
+    parts = query.split('"')
+    pieces = [
+        piece for n, part in enumerate(parts) for piece in ([part] if n % 2 else part.split())
+    ]
+    return [own[:_MOST_TERMS] for piece in pieces if (own := terms(piece))][:_MOST_TERMS]
+
+
+def _places(page: Page, phrases: list[list[str]]) -> Iterator[tuple[Box, str]]:
+    """Each with the words round it."""
+    words = [*searchable(page), *halves(page)] if phrases else []
     placed = [(term, number) for number, (_, word) in enumerate(words) for term in terms(word)]
-    found, phrase = [term for term, _ in placed], phrases[0]
-    for start in range(len(found)):
+    found = [term for term, _ in placed]
+    for phrase, start in product(phrases, range(len(found))):
         if found[start : start + len(phrase)] == phrase:
             first, last = placed[start][1], placed[start + len(phrase) - 1][1]
             x0s, y0s, x1s, y1s = zip(
                 *(node.box for node, _ in words[first : last + 1]), strict=True
             )
             around = words[max(first - _CONTEXT, 0) : last + 1 + _CONTEXT]
-            snippet = " ".join(word for _, word in around)
-            yield Hit(name, page.number, (min(x0s), min(y0s), max(x1s), max(y1s)), snippet)
-            return
+            yield (min(x0s), min(y0s), max(x1s), max(y1s)), join_words(word for _, word in around)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from docanalysis.archive.terms import page_terms
+from docanalysis.archive.stored_page import StoredPage
 from docanalysis.errors import InputError
 from docanalysis.exports.result import Result, SpooledPages
 from docanalysis.exports.saving import Written, save
@@ -19,9 +19,7 @@ _DISK_FAULTS = errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EIO, errno.EFBIG
 
 @dataclass(frozen=True)
 class PageRead:
-    graph: str
-    terms: str
-    confidence: float | None
+    page: StoredPage
     models: dict[str, str]
 
 
@@ -31,9 +29,7 @@ def read(settings: Settings, path: Path, size: int, number: int) -> PageRead:
         raise InputError(page.error)
     if not path.exists() or path.stat().st_size != size:
         raise InputError("changed while it was being read")
-    return PageRead(
-        page.model_dump_json(), page_terms(page), page.confidence, analyzer(settings).models
-    )
+    return PageRead(StoredPage.of(page), analyzer(settings).models)
 
 
 def export(

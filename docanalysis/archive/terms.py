@@ -5,8 +5,10 @@ import unicodedata
 from collections.abc import Iterator
 
 from docanalysis.graph import InlineFormula, Node, Page, Word
+from docanalysis.graph.spacing import IDEOGRAPHS
 
-_TERM = re.compile(r"[^\W_]+")
+#: An ideograph is a term by itself, so that a word of several is found as a phrase.
+_TERM = re.compile(rf"[{IDEOGRAPHS}]|[^\W_{IDEOGRAPHS}]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o"})
 #: Characters. PostgreSQL refuses a term of about two thousand bytes.

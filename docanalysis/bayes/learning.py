@@ -26,10 +26,10 @@ _OWNER = "owner_id"
 
 def learn(connection: Connection, tables: ModuleTables) -> Network:
     """Learns every module's bins, structure and probabilities."""
-    modules = {
-        name: _learn_module(connection, tables, name, _structure(connection, tables, name))
-        for name in tables.hierarchy.module_names
-    }
+    modules = {}
+    for name in tables.hierarchy.module_names:
+        structure = _structure(connection, tables, name)
+        modules[name] = _estimated(structure, _counts(connection, tables, name, structure))
     for level in tables.hierarchy.levels:
         modules |= _tempered(connection, tables, level, modules) if level.tempered else {}
     return Network(tables.hierarchy, modules)
@@ -37,9 +37,23 @@ def learn(connection: Connection, tables: ModuleTables) -> Network:
 
 def relearn(connection: Connection, tables: ModuleTables, network: Network, name: str) -> Network:
     """Counts one module again, keeping its bins, structure and power, and every other module."""
-    module = _learn_module(connection, tables, name, network.modules[name].structure)
-    power = network.modules[name].power
-    return Network(network.hierarchy, network.modules | {name: replace(module, power=power)})
+    structure = network.modules[name].structure
+    return _with_counts(network, name, _counts(connection, tables, name, structure))
+
+
+def add_counts(
+    connection: Connection, tables: ModuleTables, network: Network, name: str, weight: int = 1
+) -> Network:
+    """As `relearn`, but the tables hold new rows only, and each counts `weight` times."""
+    own = network.modules[name]
+    new = _counts(connection, tables, name, own.structure)
+    return _with_counts(network, name, own.counts + weight * new)
+
+
+def _with_counts(network: Network, name: str, counts: Array) -> Network:
+    own = network.modules[name]
+    module = replace(_estimated(own.structure, counts), power=own.power)
+    return Network(network.hierarchy, network.modules | {name: module})
 
 
 def _tempered(
@@ -87,9 +101,7 @@ def _structure(connection: Connection, tables: ModuleTables, name: str) -> Struc
     return choose_structure([c.name for c in columns], sample[:, :-1], sample[:, -1].astype(int))
 
 
-def _learn_module(
-    connection: Connection, tables: ModuleTables, name: str, structure: Structure
-) -> LearnedModule:
+def _counts(connection: Connection, tables: ModuleTables, name: str, structure: Structure) -> Array:
     level = tables.hierarchy.level(name.partition(".")[0])
     own, edges = tables[name], structure.edges
     query: Select[*tuple[Any, ...]]
@@ -98,9 +110,8 @@ def _learn_module(
         query = _labelled(
             tables, name, [_bin(own.c[a], cuts).label(a) for a, cuts in edges.items()]
         )
-        parents = {attribute: [*others, CLASS] for attribute, others in structure.parents.items()}
     else:
-        sizes, parents = {_OWNER: 1}, {CLASS: [_OWNER]}
+        sizes = {_OWNER: 1}
         query = select(literal(0).label(_OWNER), own.c[CLASS])
         if level.owner:
             sizes[_OWNER] = len(tables.hierarchy.level(level.owner).classes)
@@ -114,7 +125,14 @@ def _learn_module(
     counts = np.zeros(list(sizes.values()), np.int64)
     for *cell, count in connection.execute(select(*rows.c, func.count()).group_by(*rows.c)):
         counts[tuple(cell)] = count
-    return LearnedModule(structure, counts, _log_probabilities(counts, list(sizes), parents))
+    return counts
+
+
+def _estimated(structure: Structure, counts: Array) -> LearnedModule:
+    parents = {attribute: [*others, CLASS] for attribute, others in structure.parents.items()}
+    axes = [*(structure.edges or [_OWNER]), CLASS]
+    logs = _log_probabilities(counts, axes, parents or {CLASS: [_OWNER]})
+    return LearnedModule(structure, counts, logs)
 
 
 def _bin(column: ColumnElement[float], edges: Sequence[float]) -> ColumnElement[int]:

@@ -5,7 +5,18 @@ import sys
 
 import typer
 
-from docanalysis.commands import analyze, archive, dataset, diagram, export, formula, train
+from docanalysis.commands import (
+    analyze,
+    archive,
+    dataset,
+    diagram,
+    evaluate,
+    export,
+    formula,
+    review,
+    runs,
+    train,
+)
 from docanalysis.commands.common import complain
 from docanalysis.errors import DocAnalysisError
 
@@ -25,10 +36,13 @@ app.command()(archive.batch)
 app.command()(archive.status)
 # A query may start with a dash.
 app.command(context_settings={"ignore_unknown_options": True})(archive.search)
+app.command()(review.review)
 app.add_typer(dataset.app, name="dataset")
 app.command()(train.train)
+app.command()(evaluate.evaluate)
+app.command()(runs.runs)
 
-_EXTRAS = dict.fromkeys(["onnx", "pandas", "pgmpy", "safetensors", "torch"], "train")
+_EXTRAS = dict.fromkeys(["matplotlib", "onnx", "pandas", "pgmpy", "safetensors", "torch"], "train")
 _EXTRAS["distributed"] = "cluster"
 
 
@@ -44,5 +58,5 @@ def main() -> None:
     except ModuleNotFoundError as error:
         if not (extra := _EXTRAS.get((error.name or "").partition(".")[0])):
             raise
-        complain(f'this needs the {extra} extra: pip install ".[{extra}]" in the project\'s folder')
+        complain(f'this needs the {extra} extra: pip install "docanalysis[{extra}]"')
     sys.exit(1)

@@ -42,9 +42,9 @@ def analyze(
     from docanalysis.exports.result import Result
     from docanalysis.workers.documents import read_files
     from docanalysis.workers.executors import usable_cores
-    from docanalysis.workers.reading import Settings
 
-    words = options.lexicon_settings(lexicon, lexicon_distance, strict=strict_lexicon)
+    words = lexicon, lexicon_distance, strict_lexicon
+    settings = options.reading_settings(models, language, words, password, explain=explain)
     with ExitStack() as stack:
         if Path("-") in files:
             piped = Path(stack.enter_context(tempfile.TemporaryDirectory()), "stdin")
@@ -55,7 +55,6 @@ def analyze(
         if output is not None:
             files = list({path.absolute(): path for path in files}.values())
         outputs = Outputs(files, files, output, formats or ("txt,json" if output else "txt"))
-        settings = Settings(models, words, explain, password)
         for path, result in read_files(files, settings, jobs or usable_cores()):
             outputs.put(path := shown.get(path, path), result)
             if explain and isinstance(result, Result):

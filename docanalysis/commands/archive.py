@@ -1,7 +1,6 @@
 """`docanalysis batch`, `status` and `search`."""
 
 import json
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from docanalysis.commands import options
-from docanalysis.commands.common import complain, one_line, report
+from docanalysis.commands.common import complain, one_line, print_lines, report
 
 if TYPE_CHECKING:
     from docanalysis.archive.status import Failure
@@ -55,10 +54,9 @@ def batch(
     from docanalysis.store.database import open_database
     from docanalysis.store.locks import batch_lock
     from docanalysis.workers.executors import cluster_workers, local_workers, usable_cores
-    from docanalysis.workers.reading import Settings
 
-    words = options.lexicon_settings(lexicon, lexicon_distance, strict=strict_lexicon)
-    settings = Settings(models and models.absolute(), words, password=password)
+    words = lexicon, lexicon_distance, strict_lexicon
+    settings = options.reading_settings(models, language, words, password)
     plan = Plan(
         folder.resolve(),
         output.resolve(),
@@ -108,7 +106,7 @@ def status(
         f"review: {own.file}: page {own.page}: confidence {own.confidence:.3f}"
         for own in found.review
     ]
-    _print([json.dumps(asdict(found))] if as_json else list(map(one_line, lines)))
+    print_lines([json.dumps(asdict(found))] if as_json else list(map(one_line, lines)))
 
 
 def search(
@@ -130,7 +128,7 @@ def search(
     with open_database(database, create=False).connect() as connection:
         hits = search(connection, " ".join(words), limit)
     rows = ((hit.file, str(hit.page), ",".join(map(str, hit.box)), hit.snippet) for hit in hits)
-    _print(
+    print_lines(
         [json.dumps(list(map(asdict, hits)))]
         if as_json
         else ["\t".join(map(one_line, row)) for row in rows]
@@ -141,7 +139,3 @@ def search(
 
 def _described(failure: "Failure") -> str:
     return f"{failure.file}: " + f"page {failure.page}: " * bool(failure.page) + failure.reason
-
-
-def _print(lines: list[str]) -> None:
-    sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())

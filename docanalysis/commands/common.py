@@ -20,6 +20,24 @@ def complain(message: str) -> None:
     report(f"docanalysis: {one_line(message)}")
 
 
+def print_lines(lines: Iterable[str]) -> None:
+    """In UTF-8, whatever the locale."""
+    sys.stdout.buffer.write("".join(f"{line}\n" for line in lines).encode())
+
+
+def table(rows: Sequence[Sequence[str]], *, figures: bool = True) -> list[str]:
+    """In columns. If they hold `figures`, all but the first are set flush right."""
+    cells = [list(map(one_line, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [
+        "  ".join(
+            cell.rjust(width) if figures and number else cell.ljust(width)
+            for number, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in cells
+    ]
+
+
 def show_progress(label: str, reached: Iterable[int], total: int) -> None:
     with typer.progressbar(length=total, label=label, file=sys.stderr) as bar:
         for count in reached:

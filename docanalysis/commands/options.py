@@ -1,12 +1,15 @@
 """Options that several commands share."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-_Languages = StrEnum("_Languages", ["en", "fr", "de", "es", "it", "pt"])
+from docanalysis.errors import ModelError
+
+if TYPE_CHECKING:
+    from docanalysis.workers.reading import Settings
+
 _FORMATS = "txt json pdf alto page hocr tsv md csv graphml html mermaid dot svg"
 
 DEFAULT_DATABASE = "docanalysis.sqlite"
@@ -31,7 +34,11 @@ Jobs = Annotated[
     typer.Option("--jobs", "-j", min=1, help="Worker processes. By default, one a core."),
 ]
 Language = Annotated[
-    _Languages | None, typer.Option(help="Optional: one model reads all of these.")
+    str | None,
+    typer.Option(
+        metavar="CODE",
+        help="en, fr, de, es, it, pt, zh, or one that --models adds. By default, each page's own.",
+    ),
 ]
 LexiconFile = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Words that may settle doubtful readings.")
@@ -50,9 +57,24 @@ def formats(default: str) -> Any:
     return typer.Option("--formats", "-f", metavar="A,B", help=f"Any of {_FORMATS}. {default}")
 
 
-def lexicon_settings(
-    path: Path | None, distance: int, *, strict: bool
-) -> tuple[Path, int, bool] | None:
+def reading_settings(
+    models: Path | None,
+    language: str | None,
+    lexicon: tuple[Path | None, int, bool],
+    password: str | None,
+    *,
+    explain: bool = False,
+) -> "Settings":
+    """`lexicon` is the file, the distance and whether it is strict."""
+    from docanalysis.runtime import text_model
+    from docanalysis.workers.reading import Settings
+
+    path, distance, strict = lexicon
     if strict and path is None:
         raise typer.BadParameter("it needs --lexicon FILE", param_hint="--strict-lexicon")
-    return (path.absolute(), distance, strict) if path else None
+    try:
+        text_model(language, models)
+    except ModelError as error:
+        raise typer.BadParameter(str(error), param_hint="--language") from error
+    words = (path.absolute(), distance, strict) if path else None
+    return Settings(models and models.absolute(), words, explain, password, language)

@@ -11,6 +11,7 @@ from docanalysis.bayes.hierarchy import Instances
 from docanalysis.detection.bands import rotation
 from docanalysis.detection.layout_map import KINDS
 from docanalysis.detection.text_map import TextMap
+from docanalysis.detection.wording import may_run_on
 from docanalysis.graph.geometry import areas, bounds, corners, shared_areas, within
 from docanalysis.pages.views import level_crop
 from docanalysis.text.reader import LineReading
@@ -128,7 +129,7 @@ def area_evidence(found: Sequence[Area], readings: Sequence[LineReading]) -> Ins
     lengths, heights = (
         np.array([(track.length, track.text_height) for track in tracks]).reshape(-1, 2).T
     )
-    runs_on = np.array([reading.text[0].islower() for reading in readings if reading.words], bool)
+    runs_on = np.array([may_run_on(reading.text) for reading in readings if reading.words], bool)
     held = np.array([area.holds(middles) for area in found])
     boxes, chances = (
         np.array([area.box for area in found]),

@@ -9,6 +9,7 @@ from docanalysis.detection.attributes import SMALLEST_PAGE
 from docanalysis.detection.layout_map import KINDS, line_opinions, opinions
 from docanalysis.detection.text_map import TextMap
 from docanalysis.detection.wording import ending, opening
+from docanalysis.graph.spacing import is_ideograph
 from docanalysis.text.reader import LineReading
 
 #: Text heights.
@@ -63,7 +64,7 @@ def block_evidence(
         "relative_height": means[:, 0],
         "relative_weight": means[:, 1],
         "opening": list(map(opening, texts)),
-        "word_count": [text.count(" ") + 1 for text in texts],
+        "word_count": [text.count(" ") + 1 + sum(map(is_ideograph, text)) // 2 for text in texts],
         "ending": list(map(ending, texts)),
         "height_on_page": middle[:, 1] / (rows if rows > SMALLEST_PAGE * height else np.nan),
         "text_beyond": np.minimum(high[:, 1] - top, bottom - low[:, 1]) / height,

@@ -21,7 +21,7 @@ from docanalysis.detection.grouping import Grouping, group_regions
 from docanalysis.detection.hierarchy import CLUTTER, FOREIGN, HIERARCHIES, OTHER
 from docanalysis.detection.regions import FoundRegion, left_over
 from docanalysis.detection.rows import join_captions, join_flow, join_rows
-from docanalysis.runtime import OnnxNetwork, loading
+from docanalysis.runtime import OnnxNetwork, describe, loading
 from docanalysis.text.reader import LineReading
 
 #: A line of three or more letters that is read this confidently is text, whatever surrounds it.
@@ -40,29 +40,34 @@ def load_network(folder: Path, hierarchy: Hierarchy) -> Network:
         return network
 
 
+def detector_checksum(folder: Path) -> str:
+    """Of the text map and the Bayes networks together."""
+    tables = b"".join(network_file(folder, part).read_bytes() for part in HIERARCHIES)
+    return hashlib.sha256(describe(folder)["sha256"].encode() + tables).hexdigest()
+
+
 def _own(reasons: dict[str, Array], index: int) -> dict[str, float] | None:
     known = {name: float(values[index]) for name, values in reasons.items()}
     return {name: round(value, 2) for name, value in known.items() if not np.isnan(value)} or None
 
 
 class Detector:
-    def __init__(self, folder: Path, layout: Path, read: Read, *, explain: bool) -> None:
-        self._read, self._explain = read, explain
+    def __init__(self, folder: Path, layout: Path, *, explain: bool) -> None:
+        self._explain = explain
         self._maps = OnnxNetwork(folder), OnnxNetwork(layout)
         self._links, self._classes = (load_network(folder, part) for part in HIERARCHIES)
-        tables = b"".join(network_file(folder, part).read_bytes() for part in HIERARCHIES)
-        self.checksum = hashlib.sha256(self._maps[0].checksum.encode() + tables).hexdigest()
+        self.checksum = detector_checksum(folder)
 
     def locate(self, page: Grey) -> Candidates:
         return propose(*self._maps, page, judge_by(self._links))
 
     def classify(
-        self, page: Grey, found: Candidates, readings: Sequence[LineReading]
+        self, page: Grey, found: Candidates, readings: Sequence[LineReading], read: Read
     ) -> list[FoundRegion]:
         areas = list(self._areas(found, readings))
         formulas = [
             formula
-            for formula in self._formulas(page, found, readings)
+            for formula in self._formulas(page, found, readings, read)
             if not any(own.area and own.area.holds(formula.outline().mean(0)) for own in areas)
         ]
         texts = []
@@ -94,9 +99,9 @@ class Detector:
                     yield replace(region, area=area)
 
     def _formulas(
-        self, page: Grey, found: Candidates, readings: Sequence[LineReading]
+        self, page: Grey, found: Candidates, readings: Sequence[LineReading], read: Read
     ) -> Iterator[FoundRegion]:
-        if displays := found.displays(page, self._read):
+        if displays := found.displays(page, read):
             regions = self._decide(
                 "display", display_evidence(displays, readings), found.text_height
             )

@@ -182,7 +182,8 @@ def _attributes(display: Display, readings: Sequence[LineReading]) -> dict[str, 
             )
             for word, inside in zip(reading.words, held, strict=True):
                 _, letters, _ = peel(word.text)
-                prose = len(letters) > 2 and letters.isalpha() and word.confidence > 0.8
+                spelt = bool(word.choices) or (len(letters) > 2 and letters.isalpha())
+                prose = spelt and word.confidence > 0.8
                 words_within += prose and inside
                 words_beside += prose and not inside
                 signs += inside and not _SIGNS.isdisjoint(word.text)

@@ -9,7 +9,7 @@ import numpy as np
 from docanalysis.arrays import Array
 from docanalysis.detection.areas import Area
 from docanalysis.detection.displays import Display, is_equation_number
-from docanalysis.detection.wording import CAPTION
+from docanalysis.detection.wording import CAPTION, may_run_on
 from docanalysis.layout.parts import ReadCell, ReadSymbol
 from docanalysis.text.reader import LineReading
 from docanalysis.text.words import Maths
@@ -67,7 +67,7 @@ def _homes(text: FoundRegion, areas: Sequence[FoundRegion]) -> list[FoundRegion 
         return homes
     middles = [line.word_middles() for line in text.lines]
     long = max(line.track.length for line in text.lines) > _PROSE_LENGTH * text.text_height
-    runs_on = long and any(line.text[0].islower() for line in text.lines[1:])
+    runs_on = long and any(may_run_on(line.text) for line in text.lines[1:])
     for region in areas:
         assert region.area is not None
         held = np.array([region.area.holds(points).mean() >= 0.5 for points in middles])

@@ -9,18 +9,21 @@ from docanalysis.detection.regions import FoundRegion
 from docanalysis.diagrams.reader import DiagramReader
 from docanalysis.errors import InputError
 from docanalysis.graph.geometry import bounds, within
+from docanalysis.text.reader import LineReader
 
 #: Text heights beyond the area that are looked at too, since its edge is only roughly known.
 _MARGIN = 1.5
 
 
-def read_diagram(reader: DiagramReader, page: Grey, region: FoundRegion) -> None:
+def read_diagram(
+    reader: DiagramReader, page: Grey, region: FoundRegion, printed: LineReader
+) -> None:
     """Gives the region its symbols, which take over its lines. Without any, it is a figure."""
     assert region.area is not None
     area = region.area
     image, origin = area.picture(page, _MARGIN)
     try:
-        symbols = reader.read_image(image)
+        symbols = reader.read_image(image, printed)
     except InputError:  # Too intricate to be a diagram.
         symbols = []
     if not symbols:

@@ -72,7 +72,8 @@ class DiagramReader:
         _hand_out(owners, reader.read_strips(strips, tracks), reader)
         return symbols
 
-    def read_image(self, image: Grey) -> list[ReadSymbol]:
+    def read_image(self, image: Grey, printed: LineReader | None = None) -> list[ReadSymbol]:
+        """Printed labels are read by `printed`, or else as Latin."""
         attempts = []
         for recovered in recoveries(self._map(), image):
             found = self._finder(DIAGRAM_IMAGE).find(recovered.graph(), self._grouping)
@@ -86,7 +87,7 @@ class DiagramReader:
         if not (symbols and recovered.cells):
             return symbols
         lines = _label_lines(recovered.cells, found, recovered.unit)
-        tracks, reader = [ways for _, ways in lines], self._lines("text")
+        tracks, reader = [ways for _, ways in lines], printed or self._lines("text")
         readings = reader.read(image, tracks)
         if _sureness(readings) < _PRINTED:
             written = self._lines("text_hand").read(image, tracks)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from docanalysis.detection.wording import LIST_MARK
 from docanalysis.exports.paragraphs import spaced, words
 from docanalysis.graph import InlineFormula, Line, Node, Page, Word
+from docanalysis.graph.spacing import is_wide
 
 #: A word or a formula, its text, and whether a space follows.
 Piece = tuple[Word | InlineFormula, str, bool]
@@ -17,7 +18,11 @@ def pieces(page: Page, lines: list[Line]) -> Iterator[Piece]:
         for word, space in zip(own, spaced(line, own), strict=True):
             joined = word.joined if isinstance(word, Word) else None
             if not joined or (word is own[-1] and word.text.endswith("-")):
-                yield word, joined or word.text, space or word is own[-1]
+                yield (
+                    word,
+                    joined or word.text,
+                    space or (word is own[-1] and not is_wide(word.text[-1])),
+                )
 
 
 def items(page: Page, region: Node) -> list[list[Line]]:

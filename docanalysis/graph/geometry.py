@@ -33,3 +33,9 @@ def shared_areas(ones: Array, others: Array) -> Array:
 
 def areas(boxes: Array) -> Array:
     return (boxes[..., 2:] - boxes[..., :2]).prod(-1)
+
+
+def overlaps(ones: Array, others: Array) -> Array:
+    """(ones, others): the intersection over the union. Boxes without area overlap nothing."""
+    shared = shared_areas(ones, others)
+    return shared / np.maximum(areas(ones)[:, None] + areas(others) - shared, 1e-9)

@@ -9,6 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 Box: TypeAlias = tuple[int, int, int, int]
 Point: TypeAlias = tuple[int, int]
 Probability: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+#: What was read, for each field that a person has since corrected or confirmed.
+MachineReading: TypeAlias = dict[str, str] | None
 RegionKind: TypeAlias = Literal[
     "text",
     "title",
@@ -51,6 +53,7 @@ class Region(_Node):
     number: str | None = Field(default=None, exclude_if=absent)
     confidence: Probability | None = Field(default=None, exclude_if=absent)
     doubtful: bool | None = Field(default=None, exclude_if=absent)
+    machine: MachineReading = Field(default=None, exclude_if=not_)
 
 
 class Cell(_Node):
@@ -82,6 +85,7 @@ class Line(_Node):
     confidence: Probability
     #: In a script that the models cannot read. It has no text and no words.
     unread: bool = Field(default=False, exclude_if=not_)
+    machine: MachineReading = Field(default=None, exclude_if=not_)
 
 
 class Word(_Node):

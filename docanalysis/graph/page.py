@@ -1,5 +1,6 @@
 """A page's graph, and the views of it that callers use most."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -21,6 +22,7 @@ from docanalysis.graph.nodes import (
     Word,
     absent,
 )
+from docanalysis.graph.spacing import join_words
 
 _Kind = TypeVar("_Kind")
 
@@ -138,7 +140,9 @@ class Page(BaseModel):
         width = max((cell.column + cell.column_span for cell in cells), default=0)
         rows = []
         for _, row in groupby(cells, lambda cell: cell.row):
-            texts = {cell.column: " ".join(self.text_of(cell).split()) for cell in row}
+            texts = {
+                cell.column: join_words(re.split("[\t\n]", self.text_of(cell))) for cell in row
+            }
             rows.append([texts.get(column, "") for column in range(width)])
         return rows
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from docanalysis.graph import Cell, Edge, Line, Node, Page, Region, Word
 
-_ENDS_SENTENCE = re.compile(r"""[.!?:][)\]"'’”»\d*†]*$""")
+_ENDS_SENTENCE = re.compile(r"""[.!?:。！？：][)\]"'’”»）》\d*†]*$""")
 _BROKEN = re.compile(r"(.*[^\W\d_])-")
 #: What a paragraph may flow round.
 _ASIDES = "table", "figure", "diagram", "caption", "note"
@@ -48,6 +48,8 @@ def _continuation(
     if not {first.kind, second.kind} <= {"text", "list"}:
         return []
     before, after = page.children(first), next_page.children(second)
+    if not (before and after):
+        return []
     last, opening = page.text_of(before[-1]), next_page.text_of(after[0])
     full = len(before) > 1 and len(last) > 0.8 * max(len(page.text_of(line)) for line in before)
     if not full or (_ENDS_SENTENCE.search(last) and not opening[:1].islower()):

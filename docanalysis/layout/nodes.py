@@ -9,14 +9,33 @@ import numpy as np
 from docanalysis.arrays import Array
 from docanalysis.detection.regions import FoundRegion
 from docanalysis.graph import Cell, Edge, InlineFormula, Line, Node, Page, Region, Symbol, Word
+from docanalysis.graph.geometry import corners as corners_of
 from docanalysis.layout.parts import ReadSymbol
 from docanalysis.pages.views import View
 from docanalysis.text.reader import LineReading
-from docanalysis.text.strips import ABOVE_BASELINE, ASCENT, DESCENT
+from docanalysis.text.strips import ABOVE_BASELINE, ASCENT, DESCENT, Track
 
 #: A node whose top edge climbs more than this many text heights gets a polygon.
 _TILTED = 0.25
 OUTSIDE_FLOW = "header", "footer", "page_number"
+
+
+def mean_confidence(nodes: Sequence[Node]) -> float | None:
+    sure = [node.confidence for node in nodes if isinstance(node, Word | InlineFormula)]
+    return round(sum(sure) / len(sure), 4) if sure else None
+
+
+def outline_of(node: Node) -> Array:
+    return np.array(node.polygon) if node.polygon else corners_of(node.box)
+
+
+def track_of_line(line: Line, words: Sequence[Node]) -> Track:
+    """The track that a line's nodes were made from, in the input's pixels."""
+    baseline = np.array(line.baseline, float)
+    baseline[-1, 0] += (baseline[0] == baseline[-1]).all()
+    downward = Track(baseline, 1).downward
+    reach = np.median([np.ptp(outline_of(own) @ downward) for own in words or [line]])
+    return Track(baseline, max(float(reach), 1) / (ASCENT + DESCENT))
 
 
 class PageBuilder:
@@ -28,7 +47,6 @@ class PageBuilder:
 
     def page(self, skew: float = 0) -> Page:
         """`skew` is in degrees."""
-        sure = [node.confidence for node in self.nodes if isinstance(node, Word | InlineFormula)]
         return Page.model_construct(
             number=self._number,
             width=self._view.input_size[0],
@@ -36,7 +54,7 @@ class PageBuilder:
             dpi=self._view.dpi,
             rotation=self._view.rotation,
             skew=round(skew, 2) + 0.0,
-            confidence=round(sum(sure) / len(sure), 4) if sure else None,
+            confidence=mean_confidence(self.nodes),
             nodes=self.nodes,
             edges=self.edges,
         )

@@ -15,6 +15,7 @@ from docanalysis.arrays import Array, Grey
 from docanalysis.detection.areas import Area
 from docanalysis.detection.text_map import shrunk
 from docanalysis.graph.geometry import corners
+from docanalysis.graph.spacing import unspaced
 from docanalysis.layout.parts import ReadCell
 from docanalysis.text.reader import LineReading
 from docanalysis.text.strips import ABOVE_BASELINE, CORE_RISE
@@ -119,7 +120,7 @@ def _phrases(line: LineReading, to_page: Array, rules: _Rules) -> list[_Phrase]:
     cuts = [
         index
         for index in range(1, len(words))
-        if not words[index].attached
+        if not (words[index].attached and not unspaced(words[index - 1].text, words[index].text))
         and (
             xs[index, 0] - xs[index - 1, 1] > _GUTTER
             or rules.parts(

@@ -3,9 +3,10 @@
 The table `page_words`, the full-text index, differs by database and is in `archive/search.py`.
 """
 
+from datetime import datetime
 from typing import Any
 
-from sqlalchemy import BigInteger, ForeignKey, Index, Text, UniqueConstraint
+from sqlalchemy import BigInteger, ForeignKey, Index, Text, UniqueConstraint, false
 from sqlalchemy.orm import Mapped, mapped_column
 
 from docanalysis.store.tables import Base
@@ -64,6 +65,8 @@ class Reading(Base):
     error: Mapped[str | None]
     confidence: Mapped[float | None]
     model_set_id: Mapped[int | None] = mapped_column(ForeignKey("model_sets.id"))
+    #: Whether it has corrections that the files of results lack.
+    unexported: Mapped[bool] = mapped_column(server_default=false(), index=True)
 
 
 class Graph(Base):
@@ -72,5 +75,38 @@ class Graph(Base):
     __tablename__ = "graphs"
 
     id: Mapped[int] = mapped_column(ForeignKey("readings.id"), primary_key=True, sort_order=-1)
-    #: A page of the layout graph's JSON.
+    #: A page of the layout graph's JSON, with its corrections.
     graph: Mapped[str] = mapped_column(Text)
+    #: The same without them, if it has any.
+    machine: Mapped[str | None] = mapped_column(Text)
+
+
+class Doubt(Base):
+    """A line or formula that nobody has looked at yet. These rows are the queue for review."""
+
+    __tablename__ = "doubts"
+    __table_args__ = (Index("ix_doubts_queue", "confidence", "id"),)
+
+    reading_id: Mapped[int] = mapped_column(ForeignKey("readings.id"), index=True)
+    #: Its id in the page's graph.
+    node: Mapped[str]
+    confidence: Mapped[float]
+
+
+class Correction(Base):
+    """What a person said of a place on a page. It outlives every reading of that page."""
+
+    __tablename__ = "corrections"
+    __table_args__ = (Index("ix_corrections_page", "sha256", "page"),)
+
+    #: The scan's.
+    sha256: Mapped[str]
+    page: Mapped[int]
+    #: `text`, `latex` or `kind`.
+    field: Mapped[str]
+    #: The line or region as it was read, which gives the place.
+    node: Mapped[dict[str, Any]]
+    machine: Mapped[str] = mapped_column(Text)
+    value: Mapped[str] = mapped_column(Text)
+    #: UTC.
+    made: Mapped[datetime]

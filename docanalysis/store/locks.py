@@ -1,10 +1,10 @@
 """One batch at a time on a database. The lock goes with its process, however that ends."""
 
 import sqlite3
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from threading import Event
 
 from sqlalchemy import Engine, func, select
 
@@ -14,21 +14,21 @@ _RETRY_SECONDS = 0.5
 
 
 @contextmanager
-def batch_lock(engine: Engine, report: Callable[[str], None]) -> Iterator[None]:
+def batch_lock(
+    engine: Engine, report: Callable[[str], None], give_up: Event | None = None
+) -> Iterator[bool]:
+    """Gives whether it has the lock. It waits for that until `give_up` is set."""
+    give_up = give_up or Event()
     if engine.dialect.name == "sqlite":
         # An empty database beside it, since SQLite's locks work on every system.
         path = f"{Path(engine.url.database or '').resolve()}-lock"
         with closing(sqlite3.connect(path, timeout=0)) as own:
-            _wait(lambda: _locks(own), report)
-            yield
+            yield _wait(lambda: _locks(own), report, give_up)
     else:
         with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
-            _wait(
-                lambda: bool(connection.scalar(select(func.pg_try_advisory_lock(_BATCH_KEY)))),
-                report,
-            )
+            attempt = select(func.pg_try_advisory_lock(_BATCH_KEY))
             try:
-                yield
+                yield _wait(lambda: bool(connection.scalar(attempt)), report, give_up)
             finally:
                 connection.invalidate()
 
@@ -43,8 +43,10 @@ def _locks(connection: sqlite3.Connection) -> bool:
     return True
 
 
-def _wait(attempt: Callable[[], bool], report: Callable[[str], None]) -> None:
-    if not attempt():
-        report("another batch is using this database: waiting for it to end")
-        while not attempt():
-            time.sleep(_RETRY_SECONDS)
+def _wait(attempt: Callable[[], bool], report: Callable[[str], None], give_up: Event) -> bool:
+    if locked := attempt():
+        return True
+    report("another batch is using this database: waiting for it to end")
+    while not (locked or give_up.wait(_RETRY_SECONDS)):
+        locked = attempt()
+    return locked

@@ -7,7 +7,7 @@ modules' tables are derived from these, and are declared in `docanalysis.bayes.t
 from datetime import datetime
 from typing import Any, ClassVar
 
-from sqlalchemy import JSON, ForeignKey, Index, MetaData, UniqueConstraint
+from sqlalchemy import JSON, ForeignKey, Index, MetaData, UniqueConstraint, true
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
 
 
@@ -47,6 +47,8 @@ class LabelledPage(Base):
     text: Mapped[str | None]
     #: Whether every printed line is labelled, so that whatever else is found is not text.
     lines_complete: Mapped[bool]
+    #: Whether every region is labelled, of the kinds that its set labels at all.
+    regions_complete: Mapped[bool] = mapped_column(default=True, server_default=true())
     #: An image file's bytes.
     image: Mapped[bytes]
 
@@ -149,4 +151,15 @@ class Run(Base):
     #: UTC.
     started: Mapped[datetime]
     seconds: Mapped[float | None]
+    #: Null until the run has ended.
     figures: Mapped[dict[str, Any] | None]
+    #: By data set: the count of its samples, and a checksum of their labels.
+    data: Mapped[dict[str, Any] | None]
+    #: The folder and checksum of the model that it started from.
+    parent: Mapped[dict[str, Any] | None]
+    #: The step, seconds and figures at each validation.
+    curve: Mapped[list[Any] | None]
+    #: By name, the figures that it made worse than its parent's: before and after.
+    worse: Mapped[dict[str, Any] | None]
+    #: Of the model that it wrote, as results name it.
+    sha256: Mapped[str | None]

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from docanalysis.arrays import Array, Grey
+from docanalysis.graph.spacing import join_words
 from docanalysis.runtime import OnnxNetwork, loading
 from docanalysis.text.ctc import FORMULA, Alphabet
 from docanalysis.text.lexicon import Lexicon
@@ -69,9 +70,9 @@ class LineReading:
 class LineReader:
     def __init__(self, folder: Path) -> None:
         self._network = OnnxNetwork(folder)
-        self.checksum = self._network.checksum
+        self.name, self.checksum = folder.name, self._network.checksum
         with loading(folder):
-            self.alphabet = Alphabet(self._network.description["alphabet"])
+            self.alphabet = Alphabet.described(self._network.description)
             self.vocabulary = Vocabulary.load(folder / VOCABULARY)
 
     def read(self, page: Grey, lines: Sequence[Sequence[Track]]) -> list[LineReading]:
@@ -86,11 +87,13 @@ class LineReader:
         readings: dict[int, LineReading] = {}
         for batch in _batches([strip.shape[1] for strip in strips]):
             inks = stack_strips([strips[index] for index in batch])
-            for index, padded, scores in zip(batch, inks, self._network(inks), strict=True):
+            lines, *identified = self._network.run(input=inks)
+            ideographs = self._choices(*identified) if identified else iter(())
+            for index, padded, scores in zip(batch, inks, lines, strict=True):
                 ink = padded[0, :, : strips[index].shape[1]]
-                words = split_words(scores, ink, self.alphabet)
+                words = split_words(scores, ink, self.alphabet, ideographs)
                 darkest, paper = ink_levels(strips[index])
-                familiarity = self.vocabulary.familiarity(" ".join(word.text for word in words))
+                familiarity = self.vocabulary.familiarity(join_words(word.text for word in words))
                 measures = _confidence(words), paper - darkest, stroke_weight(ink), familiarity
                 readings[index] = LineReading(tracks[index], words, *measures)
         return [readings[index] for index in range(len(strips))]
@@ -99,12 +102,17 @@ class LineReader:
         """Settles doubtful words: by the lexicon where it can, and else by the vocabulary."""
         words = [
             word
-            if word.text == FORMULA
+            if word.text == FORMULA or word.choices
             else (lexicon and lexicon.respell(word, self.alphabet))
             or self.vocabulary.respell(word, self.alphabet)
             for word in reading.words
         ]
+        words = self.vocabulary.settle_ideographs(words) if self.alphabet.ideographs else words
         return replace(reading, words=words, confidence=_confidence(words))
+
+    def _choices(self, numbers: Array, logs: Array) -> Iterator[dict[str, float]]:
+        for own, chances in zip(numbers.tolist(), np.exp(logs).tolist(), strict=True):
+            yield {self.alphabet.ideographs[n]: p for n, p in zip(own, chances, strict=True)}
 
 
 def _batches(widths: Sequence[int]) -> Iterator[list[int]]:

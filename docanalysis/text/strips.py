@@ -64,6 +64,10 @@ class Track:
         """Page points, (..., 2), of strip coordinates."""
         along = columns * self.strip_pixel - END_MARGIN * self.text_height
         below = rows * self.strip_pixel - ABOVE_BASELINE * self.text_height
+        return self.beside(along, below)
+
+    def beside(self, along: Array, below: Array) -> Array:
+        """Page points, (..., 2), so many pixels along the baseline and below it."""
         direction, downward = self.direction, self.downward
         knots = self.baseline - self.baseline[0]
         below = below + np.interp(along, knots @ direction, knots @ downward)

@@ -3,19 +3,31 @@
 import math
 import re
 from bisect import bisect_left
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from docanalysis.arrays import Array
-from docanalysis.text.ctc import COLUMNS_PER_FRAME, FORMULA, Alphabet, best_path, frame_certainty
+from docanalysis.text.ctc import (
+    COLUMNS_PER_FRAME,
+    FORMULA,
+    IDEOGRAPH,
+    Alphabet,
+    best_path,
+    frame_certainty,
+)
 
 #: The strip's rows from the top of small letters to just above an underline.
 _BODY = slice(9, 23)
 _LEAST_INK = 0.35
 _PUNCTUATED = re.compile(r"([\W_]*)((?:.*[^\W_])?)(.*)")
-_WORDS = re.compile(f"{FORMULA}+|[^ {FORMULA}]+")
+#: Ideographs, and the punctuation that fills a square as they do, each stand alone.
+_ALONE = f"{IDEOGRAPH}\u3001-\u303f\uff01-\uff60"
+_WORDS = re.compile(f"{FORMULA}+|[{_ALONE}]|[^ {FORMULA}{_ALONE}]+")
+#: Strip columns that an ideograph surely covers, from where CTC places it.
+_IDEOGRAPH_REACH = -6, 8
 #: Strip columns. A formula begins and ends within this reach of the letters beside it.
 _FORMULA_REACH = 20
 #: No word list changes a word that is read with this confidence.
@@ -43,6 +55,8 @@ class Word:
     attached: bool = False
     #: Of an inline formula, once ABM has read it.
     maths: Maths | None = None
+    #: Of an ideograph: its likeliest readings, with their probabilities.
+    choices: dict[str, float] | None = None
 
 
 def peel(text: str) -> tuple[str, ...]:
@@ -52,7 +66,9 @@ def peel(text: str) -> tuple[str, ...]:
     return parts.groups()
 
 
-def split_words(scores: Array, ink: Array, alphabet: Alphabet) -> list[Word]:
+def split_words(
+    scores: Array, ink: Array, alphabet: Alphabet, ideographs: Iterator[dict[str, float]]
+) -> list[Word]:
     """The lexicon-free reading. `ink` is the strip as the CRNN saw it."""
     labels, starts = best_path(scores)
     text, frames = alphabet.decode(labels), starts.tolist()
@@ -69,6 +85,9 @@ def split_words(scores: Array, ink: Array, alphabet: Alphabet) -> list[Word]:
                 min(columns[first], low + _FORMULA_REACH),
                 max(columns[end - 1], high - _FORMULA_REACH),
             )
+        elif text[first] == IDEOGRAPH:
+            left, right = (columns[first] + reach for reach in _IDEOGRAPH_REACH)
+            reaches[index] = max(left, 0), min(right, ink.shape[1])
     gaps = _gaps(ink, reaches)
     words = []
     for (first, end), (before, after) in zip(spans, pairwise(gaps), strict=True):
@@ -80,7 +99,12 @@ def split_words(scores: Array, ink: Array, alphabet: Alphabet) -> list[Word]:
         right = max(after[0], before[1] + 1)
         own = FORMULA if text[first] == FORMULA else text[first:end]
         attached = first > 0 and text[first - 1] != " "
-        words.append(Word(own, min(confidence, 1), before[1], right, scores[start:stop], attached))
+        choices = next(ideographs) if own == IDEOGRAPH else None
+        if choices:
+            own, chance = next(iter(choices.items()))
+            confidence *= chance
+        place = before[1], right, scores[start:stop]
+        words.append(Word(own, min(confidence, 1), *place, attached, choices=choices))
     return words
 
 

@@ -14,12 +14,12 @@ from docanalysis.detection.grouping import Grouping
 from docanalysis.detection.hierarchy import APART, CLASSES, CLUTTER, FOREIGN, OTHER, TOGETHER
 from docanalysis.detection.links import Links
 from docanalysis.detection.wording import PAGE_NUMBER
-from docanalysis.graph.geometry import areas, bounds, shared_areas
+from docanalysis.graph.geometry import areas, bounds, overlaps
 from docanalysis.store.tables import LabelledPage
+from docanalysis.text.ctc import Alphabet
 from docanalysis.text.reader import LineReading
 from docanalysis.text.strips import CORE_RISE
 from docanalysis.training.labelled_pages import track_of, true_regions
-from docanalysis.training.synthesis.phrases import ALPHABET
 
 _NONE = -1
 #: The least agreement, in %, between a legible line's reading and its text.
@@ -41,7 +41,6 @@ class PageTruth:
         self._line_kinds = np.array(
             [*(own.region.kind if own.region else "" for own in page.lines), ""]
         )
-        self._foreign = np.array([*(_is_foreign(line.text) for line in page.lines), False])
 
     def link_classes(self, level: str, bands: Bands, links: Links) -> Array:
         """Where a set labels no lines, its regions of text stand in for them."""
@@ -63,7 +62,11 @@ class PageTruth:
         return np.where(known, np.where(together, TOGETHER, APART), UNKNOWN)
 
     def label(
-        self, grouping: Grouping, readings: Sequence[LineReading], evidence: Evidence
+        self,
+        grouping: Grouping,
+        readings: Sequence[LineReading],
+        evidence: Evidence,
+        alphabet: Alphabet,
     ) -> None:
         """Sets the `classes` of the page, and of its regions, lines and components."""
         classes = CLASSES.level("line").classes
@@ -80,7 +83,8 @@ class PageTruth:
         )
         line_on_text = np.bincount(line_of, length * on_text) > 0.5 * np.bincount(line_of, length)
         region_on_text = np.bincount(region_of, line_on_text) > 0
-        is_foreign = self._foreign[matches]
+        unspelt = [_is_foreign(line.text, alphabet) for line in self._page.lines]
+        is_foreign = np.array([*unspelt, False])[matches]
         mostly_foreign = 2 * np.bincount(region_of, is_foreign) > np.bincount(region_of)
         components = np.where(on_text, text, clutter)
         lines = np.select([is_foreign, line_on_text], [foreign, text], clutter)
@@ -117,14 +121,14 @@ class PageTruth:
         """Of areas or displays. One that is only a part of a true region is `OTHER`."""
         classes = CLASSES.level(level).classes
         boxes = np.array([bounds(frame.outline()) for frame in frames])
-        shared = shared_areas(boxes, self._boxes) * np.isin(self._kinds[:-1], classes)
-        overlap = shared / (areas(boxes)[:, None] + areas(self._boxes) - shared)
+        # Where only corrected regions are labelled, one of another kind shows what a frame is not.
+        telling = np.isin(self._kinds[:-1], classes) | (not self._page.regions_complete)
+        overlap = overlaps(boxes, self._boxes) * telling
         best = np.column_stack([overlap, np.full(len(boxes), 0.4)]).argmax(1)
         complete = set(classes) - {OTHER, "diagram"} <= set(self._trusted)
-        other = classes.index(OTHER) if complete else UNKNOWN
-        return np.array(
-            [classes.index(kind) if kind in classes else other for kind in self._kinds[best]]
-        )
+        known = complete if self._page.regions_complete else best < len(self._boxes)
+        found = np.array([classes.index(k if k in classes else OTHER) for k in self._kinds[best]])
+        return np.where(np.isin(self._kinds[best], classes) | known, found, UNKNOWN)
 
     def _holders(self, points: Array) -> Array:
         """For each point, the smallest region that holds it, or `_NONE`."""
@@ -155,6 +159,6 @@ class PageTruth:
         return np.where(covered, shared.argmax(0), _NONE)
 
 
-def _is_foreign(text: str) -> bool:
+def _is_foreign(text: str, alphabet: Alphabet) -> bool:
     letters = [character for character in text if character.isalpha()]
-    return sum(letter not in ALPHABET for letter in letters) > 0.4 * len(letters)
+    return sum(not alphabet.spells(letter) for letter in letters) > 0.4 * len(letters)

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.bayes.hierarchy import UNKNOWN, Evidence, Hierarchy, Instances
-from docanalysis.bayes.learning import learn, relearn
+from docanalysis.bayes.learning import add_counts, learn, relearn
 from docanalysis.bayes.network import Network
 from docanalysis.bayes.tables import ModuleTables
 from docanalysis.detection.areas import area_evidence
@@ -24,9 +24,9 @@ from docanalysis.detection.displays import display_evidence
 from docanalysis.detection.grouping import group_regions
 from docanalysis.detection.hierarchy import ATTRIBUTES_VERSION, CLASSES, LINKS, TOGETHER
 from docanalysis.detection.links import Links
-from docanalysis.runtime import OnnxNetwork, model_folder
+from docanalysis.runtime import OnnxNetwork, checksums, model_folder, text_models
 from docanalysis.store.tables import Base, LabelledPage
-from docanalysis.text.reader import LineReader
+from docanalysis.text.scripts import Readers
 from docanalysis.training.detector_labels import PageTruth
 from docanalysis.training.labelled_pages import labelled_kinds, page_ids
 from docanalysis.training.recipes import Sources
@@ -41,13 +41,20 @@ class DetectorLearner:
     """Works on `models/detector`, whose text map is already trained."""
 
     def __init__(
-        self, engine: Engine, sources: Sources, models: Path, report: Callable[[str], None]
+        self,
+        engine: Engine,
+        sources: Sources,
+        models: Path,
+        report: Callable[[str], None],
+        stamp: str = "",
     ) -> None:
+        """The module tables are refilled when `stamp` changes."""
+        self._weight = sources.weight
         self._engine, self._folder, self._report = engine, models / "detector", report
         self._maps = OnnxNetwork(self._folder), OnnxNetwork(model_folder("layout", models))
-        self._reader = LineReader(model_folder("text", models))
-        checksums = [own.checksum for own in self._maps] + [self._reader.checksum]
-        self._version = f"{ATTRIBUTES_VERSION} {sources} {checksums}"
+        self._readers, readers = Readers(models), checksums(models, *text_models(models))
+        maps = [own.checksum for own in self._maps]
+        self._version = f"{ATTRIBUTES_VERSION} {sources} {maps} {readers} {stamp}"
         with Session(engine) as session:
             #: Each page, with the kinds that its set labels.
             self._pages = {
@@ -57,10 +64,13 @@ class DetectorLearner:
                 for page in page_ids(session, name, "train")
             }
 
-    def learn(self, modules: Sequence[str] = ()) -> dict[str, float]:
-        """Learns everything, or recounts `modules` alone. Returns the rows behind each module."""
-        links = self._learn(LINKS, self._link_rows, modules)
-        classes = self._learn(CLASSES, partial(self._class_rows, links), modules)
+    def learn(self, modules: Sequence[str], earlier: Path | None) -> dict[str, float]:
+        """Learns everything, or `modules` alone. Returns the rows behind each module.
+
+        The counts are added to those of the detector in the folder `earlier`, if there is one.
+        """
+        links = self._learn(LINKS, self._link_rows, modules, earlier)
+        classes = self._learn(CLASSES, partial(self._class_rows, links), modules, earlier)
         return {
             name: int(own.counts.sum()) for name, own in (links.modules | classes.modules).items()
         }
@@ -70,11 +80,23 @@ class DetectorLearner:
         hierarchy: Hierarchy,
         rows_of: Callable[[Grey, PageTruth], Evidence],
         modules: Sequence[str],
+        earlier: Path | None,
     ) -> Network:
-        own = [name for name in modules if name in hierarchy.module_names]
-        network = load_network(self._folder, hierarchy) if modules else None
-        if network and not own:
-            return network
+        network = load_network(earlier or self._folder, hierarchy) if modules or earlier else None
+        own = [name for name in hierarchy.module_names if name in modules or not modules]
+        if network is None or own:
+            tables = self._filled(hierarchy, rows_of)
+            with self._engine.connect() as connection:
+                update = partial(add_counts, weight=self._weight) if earlier else relearn
+                for name in own if network else ():
+                    network = update(connection, tables, network, name)  # type: ignore[arg-type]
+                network = network or learn(connection, tables)
+        network.save(network_file(self._folder, hierarchy))
+        return network
+
+    def _filled(
+        self, hierarchy: Hierarchy, rows_of: Callable[[Grey, PageTruth], Evidence]
+    ) -> ModuleTables:
         tables = ModuleTables(hierarchy, Base.metadata.tables["pages"].c.id)
         with self._engine.begin() as connection:
             tables.prepare(connection, self._version)
@@ -88,12 +110,7 @@ class DetectorLearner:
                 rows = rows_of(image, PageTruth(page, image.shape[1], self._pages[page_id]))
             with self._engine.begin() as connection:
                 tables.insert(connection, rows, page_id)
-        with self._engine.connect() as connection:
-            network = network or learn(connection, tables)
-            for name in own:
-                network = relearn(connection, tables, network, name)
-        network.save(network_file(self._folder, hierarchy))
-        return network
+        return tables
 
     def _link_rows(self, image: Grey, truth: PageTruth) -> Evidence:
         rows: dict[str, Instances] = {}
@@ -107,20 +124,17 @@ class DetectorLearner:
 
         found = propose(*self._maps, image, judge_by_truth)
         if found.grouping and truth.labels_text_regions:
-            readings = self._reader.read(image, found.tracks())
+            _, readings = self._readers.read(image, found.tracks())
             group_regions(found.grouping, found.layout, readings, judge_by_truth)
         return rows
 
     def _class_rows(self, links: Network, image: Grey, truth: PageTruth) -> Evidence:
         found, rows = propose(*self._maps, image, judge_by(links)), {}
-        readings = self._reader.read(image, found.tracks())
+        reader, readings = self._readers.read(image, found.tracks())
         if found.grouping:
             grouping = group_regions(found.grouping, found.layout, readings, judge_by(links))
-            truth.label(
-                grouping,
-                readings,
-                rows := class_evidence(grouping, readings, found.layout, image.shape),
-            )
+            rows = class_evidence(grouping, readings, found.layout, image.shape)
+            truth.label(grouping, readings, rows, reader.alphabet)
             members = grouping.blocks([bool(reading.words) for reading in readings]).values()
             if blocks := [[readings[line] for line in lines] for lines in members]:
                 rows["block"] = block_evidence(blocks, readings, found.layout)
@@ -128,7 +142,7 @@ class DetectorLearner:
         if areas := found.areas():
             rows["area"] = area_evidence(areas, readings)
             rows["area"].classes = truth.frame_classes("area", areas)
-        if displays := found.displays(image, self._reader.read):
+        if displays := found.displays(image, reader.read):
             rows["display"] = display_evidence(displays, readings)
             rows["display"].classes = truth.frame_classes("display", displays)
         return rows

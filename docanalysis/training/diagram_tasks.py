@@ -58,7 +58,14 @@ class _Sample:
 class DiagramTask:
     """On ink, or with a `stroke_map` folder on the strokes that it recovers from images."""
 
-    def __init__(self, engine: Engine, recipe: Recipe, stroke_map: Path | None = None) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        recipe: Recipe,
+        stroke_map: Path | None = None,
+        known: dict[str, Role] | None = None,
+    ) -> None:
+        """The `known` classes keep their numbers."""
         self._engine, self._seed, self._recipe = engine, recipe.seed, recipe.network
         self._map = OnnxNetwork(stroke_map) if stroke_map else None
         with Session(engine) as session:
@@ -69,7 +76,7 @@ class DiagramTask:
                 }
                 for split in ("train", "val")
             }
-            self._roles = _class_roles(session, self._ids["train"])
+            self._roles = (known or {}) | _class_roles(session, self._ids["train"])
         self._visit = lru_cache(256)(self._load_visit)
         self._held_out = lru_cache(None)(lambda number: self._load(None, number))
         graph = self._visit(0, 0).graph

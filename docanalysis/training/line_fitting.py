@@ -64,7 +64,9 @@ def _fit(line: LooseLine) -> Track:
     small = sum(map(str.islower, line.text)) > 0.45 * sum(map(str.isalnum, line.text))
     drop = bottom * pixel - ABOVE_BASELINE * track.text_height
     height = (bottom - top) * pixel / (_SMALL_LETTER_HEIGHT if small else 1)
-    return Track(track.baseline + np.array([0, drop]), height, _is_light_on_dark(line))
+    return Track(
+        track.baseline + np.array([0, drop]), height, is_light_on_dark(line.image, line.box)
+    )
 
 
 def _stroke_profile(image: Grey, track: Track) -> Array:
@@ -74,8 +76,8 @@ def _stroke_profile(image: Grey, track: Track) -> Array:
     return np.convolve(edges - edges.min() * 0.8, [0.25, 0.5, 0.25], "same")
 
 
-def _is_light_on_dark(line: LooseLine) -> bool:
-    x0, y0, x1, y1 = (max(0, round(edge)) for edge in line.box)
-    rim = np.median(line.image[[max(0, y0 - 2), min(y1 + 1, len(line.image) - 1)], x0 : x1 + 1])
-    dark, light = np.percentile(line.image[y0 : y1 + 1, x0 : x1 + 1], [3, 97])
+def is_light_on_dark(image: Grey, box: Sequence[float]) -> bool:
+    x0, y0, x1, y1 = (max(0, round(edge)) for edge in box)
+    rim = np.median(image[[max(0, y0 - 2), min(y1 + 1, len(image) - 1)], x0 : x1 + 1])
+    dark, light = np.percentile(image[y0 : y1 + 1, x0 : x1 + 1], [3, 97])
     return bool(light - rim > 4 * (rim - dark))

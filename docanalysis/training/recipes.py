@@ -26,6 +26,8 @@ class NetworkRecipe(_Strict):
     symbol_height: PositiveFloat = 14
     #: The CRNN's: whether it learns the characters of its data that its alphabet lacks.
     new_characters: bool = True
+    #: The CRNN's: the share of the samples that are lines which its parent carries.
+    rehearsal: Annotated[float, Field(ge=0, lt=1)] = 0
     #: Each data set's share of the samples.
     data: Annotated[dict[str, PositiveFloat], Field(min_length=1)]
     #: Further data sets whose `val` formulas are measured.
@@ -39,12 +41,16 @@ class Sources(_Strict):
     data: list[str]
     #: As the layout map's.
     kinds: dict[str, list[str]] = {}
+    #: When tuning the detector: how often each of these sets' rows counts.
+    weight: PositiveInt = 1
 
 
 class Recipe(_Strict):
     seed: int = 0
     #: The model whose weights are the starting point.
     parent: str | None = None
+    #: Whether what the parent counted is kept and added to, and the result compared with it.
+    tuning: bool = False
     network: NetworkRecipe
     #: The detector's: the labelled pages that fill the module tables.
     bayes: Sources | None = None

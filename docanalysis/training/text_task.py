@@ -1,6 +1,6 @@
 """What the CRNN learns from: the labelled strips in the database."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -14,15 +14,19 @@ from torch import Tensor, nn
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.errors import DatabaseError
+from docanalysis.files import write_atomically
 from docanalysis.runtime import NETWORK, describe
 from docanalysis.store.tables import Dataset, LabelledLine
 from docanalysis.text.ctc import COLUMNS_PER_FRAME, IDEOGRAPH, Alphabet, best_path
 from docanalysis.text.strips import STRIP_ROWS, stack_strips
+from docanalysis.text.vocabulary import VOCABULARY, Vocabulary
+from docanalysis.training.holdings import line_texts
 from docanalysis.training.networks.crnn import CRNN
 from docanalysis.training.networks.export import Graph, image_graph
 from docanalysis.training.networks.ideographs import IdeographCRNN
 from docanalysis.training.networks.loop import Run
 from docanalysis.training.recipes import Recipe
+from docanalysis.training.rehearsal import LINES, REHEARSAL, load_rehearsal, save_rehearsal
 from docanalysis.training.synthesis.phrases import ALPHABET
 from docanalysis.training.synthesis.wear import decode, noise, resample
 
@@ -36,32 +40,54 @@ _VALIDATION_LINES = 200
 class TextTask:
     def __init__(self, engine: Engine, recipe: Recipe, parent: Path | None = None) -> None:
         self._engine, self._seed, self._recipe = engine, recipe.seed, recipe.network
-        alphabet = Alphabet.described(describe(parent)) if parent else Alphabet(ALPHABET)
-        if self._recipe.new_characters:
-            alphabet = alphabet.extended(
-                set().union(*training_texts(engine, list(self._recipe.data)))
-            )
-        self._alphabet, shape = alphabet, (len(alphabet), self._recipe.preset)
-        self._ideographs = {
-            character: number for number, character in enumerate(alphabet.ideographs)
-        }
-        self.network: nn.Module = (
-            IdeographCRNN(*shape, *alphabet.encode(IDEOGRAPH), len(self._ideographs))
-            if self._ideographs
-            else CRNN(*shape)
-        )
+        self._parent = parent if recipe.tuning else None
         sets = {name: self._ids_and_widths(name, "train") for name in self._recipe.data}
         if empty := [name for name, rows in sets.items() if not len(rows)]:
             raise DatabaseError(f"the database has no training lines in {', '.join(empty)}")
-        ids, columns = np.concatenate(list(sets.values())).T
-        weights = np.concatenate(
-            [np.full(len(rows), self._recipe.data[name] / len(rows)) for name, rows in sets.items()]
-        )
+        self._sets, shares = sets, self._recipe.data
+        #: Lines that the parent carries. Their ids count down from -1.
+        self._rehearsed = load_rehearsal(parent) if parent and self._recipe.rehearsal else []
+        own = (1 - self._recipe.rehearsal) / sum(shares.values())
+        parts = [(rows, own * shares[name]) for name, rows in sets.items()]
+        if len(self._rehearsed) > _VALIDATION_LINES:
+            parts.append((self._rehearsed_rows()[_VALIDATION_LINES:], self._recipe.rehearsal))
+        ids, columns = np.concatenate([rows for rows, _ in parts]).T
+        weights = np.concatenate([np.full(len(rows), share / len(rows)) for rows, share in parts])
         widths = -(-columns // _BUCKET) * _BUCKET
         self._buckets = {
             int(width): (ids[widths == width], np.cumsum(weights[widths == width]))
             for width in np.unique(widths)
         }
+        alphabet = Alphabet.described(describe(parent)) if parent else Alphabet(ALPHABET)
+        if self._recipe.new_characters:
+            alphabet = alphabet.extended(set().union(*line_texts(engine, list(sets))))
+        self._alphabet, shape = alphabet, (len(alphabet), self._recipe.preset)
+        self._ideographs = {own: number for number, own in enumerate(alphabet.ideographs)}
+        self.network: nn.Module = (
+            IdeographCRNN(*shape, alphabet.encode(IDEOGRAPH)[0], len(self._ideographs))
+            if self._ideographs
+            else CRNN(*shape)
+        )
+
+    def write_companions(self, folder: Path) -> None:
+        """The counts of its words, and the lines that it carries for later tuning."""
+        vocabulary = Vocabulary.from_texts(line_texts(self._engine, list(self._sets)))
+        if self._parent:
+            vocabulary += Vocabulary.load(self._parent / VOCABULARY)
+        vocabulary.save(folder / VOCABULARY)
+        if self._parent and (self._parent / REHEARSAL).exists():
+            write_atomically(folder / REHEARSAL, (self._parent / REHEARSAL).read_bytes())
+            return
+        # Never real lines, which would pass on a user's documents with the model.
+        with self._engine.connect() as connection:
+            synthetic = set(connection.scalars(select(Dataset.name).where(Dataset.synthetic)))
+        shares = {name: share for name, share in self._recipe.data.items() if name in synthetic}
+        random, ids = Random(self._seed), []
+        for name, share in shares.items():
+            own, count = self._sets[name][:, 0].tolist(), LINES * share / sum(shares.values())
+            ids += random.sample(own, min(round(count), len(own)))
+        if ids:
+            save_rehearsal(self._fetch(random.sample(ids, len(ids))), folder)
 
     def description(self) -> dict[str, Any]:
         return {"alphabet": self._alphabet.characters, "ideographs": self._alphabet.ideographs}
@@ -71,7 +97,9 @@ class TextTask:
 
     def batch(self, step: int) -> tuple[Tensor, ...]:
         random = Random(f"{self._seed} {step}")
-        widths = [w for w in self._buckets if step >= _SHORT_STEPS or w <= _SHORT_COLUMNS]
+        widths = [
+            w for w in self._buckets if step >= _SHORT_STEPS or self._parent or w <= _SHORT_COLUMNS
+        ]
         widths = widths or list(self._buckets)
         width = random.choices(widths, [w * self._buckets[w][1][-1] for w in widths])[0]
         ids, cumulative = self._buckets[width]
@@ -115,9 +143,11 @@ class TextTask:
     def validate(self, run: Run) -> dict[str, float]:
         """Character error in %, on the `val` lines of each of the recipe's sets that has some."""
         figures = {}
-        for name in self._recipe.data:
-            rows = self._ids_and_widths(name, "val")
-            rows = rows[:: 1 + len(rows) // _VALIDATION_LINES]
+        held_out = {name: self._ids_and_widths(name, "val") for name in self._recipe.data}
+        for name, rows in (
+            held_out | {"rehearsal": self._rehearsed_rows()[:_VALIDATION_LINES]}
+        ).items():
+            rows = rows[:: 1 + len(rows) // (_VALIDATION_LINES + 1)]
             edits = characters = 0
             for start in range(0, len(rows), 16):
                 strips, texts = zip(*self._fetch(rows[start : start + 16, 0].tolist()), strict=True)
@@ -134,6 +164,10 @@ class TextTask:
             if characters:
                 figures[name] = 100 * edits / characters
         return figures
+
+    def _rehearsed_rows(self) -> Array:
+        rows = [(~number, strip.shape[1]) for number, (strip, _) in enumerate(self._rehearsed)]
+        return np.array(rows, int).reshape(-1, 2)
 
     def _ids_and_widths(self, dataset: str, split: str) -> Any:
         query = (
@@ -153,13 +187,7 @@ class TextTask:
                 select(line.id, line.strip, line.text).where(line.id.in_(ids))
             )
             found = {row.id: (decode(row.strip), row.text) for row in rows}
-        return [found[number] for number in ids]
-
-
-def training_texts(engine: Engine, datasets: Sequence[str]) -> Iterator[str]:
-    query = select(LabelledLine.text).join(Dataset).where(Dataset.name.in_(datasets))
-    with engine.connect().execution_options(yield_per=10_000) as connection:
-        yield from connection.scalars(query.where(LabelledLine.split == "train"))
+        return [self._rehearsed[~number] if number < 0 else found[number] for number in ids]
 
 
 def _varied(random: Random, strip: Grey, widest: int) -> Grey:

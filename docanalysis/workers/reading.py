@@ -21,6 +21,7 @@ class Settings:
     lexicon: tuple[Path, int, bool] | None = None
     explain: bool = False
     password: str | None = field(default=None, repr=False)
+    language: str | None = None
     #: A cluster's workers outlive a run, and must not keep its models or files for the next.
     run: str = field(default_factory=lambda: uuid4().hex)
 
@@ -32,7 +33,7 @@ def analyzer(settings: Settings) -> Analyzer:
     if settings.lexicon:
         path, distance, strict = settings.lexicon
         words = Lexicon.from_file(path, distance, strict=strict)
-    return Analyzer(settings.models, words, explain=settings.explain)
+    return Analyzer(settings.models, words, language=settings.language, explain=settings.explain)
 
 
 class _LastSource:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
@@ -19,12 +20,15 @@ from docanalysis.training.networks.muon import Muon
 from docanalysis.training.recipes import NetworkRecipe
 
 CHECKPOINT = "checkpoint.safetensors"
-_REPORT_SECONDS = 120
+#: Seconds between checkpoints, which come further apart as a run goes on.
+_FIRST_PAUSE, _LONGEST_PAUSE = 15, 120
 _WARMUP_STEPS = 100
 #: Muon suits hidden layers only.
 _OUTER_LAYERS = "output", "shortcut", "embedding"
 #: Runs the network on its inputs, on the device and at the precision that suit the machine.
 Run: TypeAlias = Callable[..., Any]
+#: Takes the step, the last step, the seconds so far and the figures.
+Report: TypeAlias = Callable[[int, int, float, dict[str, float]], None]
 
 
 class Task(Protocol):
@@ -47,15 +51,17 @@ class Task(Protocol):
 
 
 class Trainer:
-    """Goes on from the checkpoint in `folder`, if there is one."""
+    """Goes on from the checkpoint in `folder`, if there is one of the same `lineage`."""
 
-    def __init__(self, task: Task, recipe: NetworkRecipe, folder: Path) -> None:
+    def __init__(self, task: Task, recipe: NetworkRecipe, folder: Path, lineage: str = "") -> None:
+        self._lineage = lineage
         self._task, self._recipe, self._checkpoint = task, recipe, folder / CHECKPOINT
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self._half = _has_fast_bfloat16()
         self._network = task.network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         #: The running average of the weights, which is what gets validated and shipped.
         self.average: nn.Module = copy.deepcopy(self._network).eval()
+        self._start = copy.deepcopy(self.average)
         self.step, self.seconds = 0, 0.0
         matrices: list[Tensor] = []
         others: list[Tensor] = []
@@ -67,24 +73,28 @@ class Trainer:
             torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
         ]
         if self._checkpoint.exists():
-            self._restore()
+            with safe_open(self._checkpoint, "pt") as saved:
+                same = (saved.metadata() or {}).get("lineage", "") == lineage
+            if same:
+                self._restore()
 
-    def run(self, minutes: float | None, report: Callable[[str], None]) -> dict[str, float]:
+    def untrained(self) -> dict[str, float]:
+        """The figures of the weights that the task came with."""
+        return self._validate(self._start)
+
+    def run(self, minutes: float | None, report: Report) -> dict[str, float]:
         """Trains until the recipe's last step or the end of `minutes`. Returns the figures."""
         deadline = time.monotonic() + 60 * (math.inf if minutes is None else minutes)
         while True:
             began, losses = time.monotonic(), []
-            pause = min(deadline, began + _REPORT_SECONDS)
+            pause = min(deadline, began + min(max(self.seconds / 3, _FIRST_PAUSE), _LONGEST_PAUSE))
             while self.step < self._recipe.steps and (time.monotonic() < pause or not self.step):
                 losses.append(self._take_step())
             self.seconds += time.monotonic() - began
             self._save()
             figures = {"loss": sum(losses) / len(losses)} if losses else {}
-            figures |= self._validate()
-            shown = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
-            report(
-                f"step {self.step} of {self._recipe.steps}, {self.seconds / 60:.1f} min: {shown}"
-            )
+            figures |= self._validate(self.average)
+            report(self.step, self._recipe.steps, self.seconds, figures)
             if self.step >= self._recipe.steps or time.monotonic() >= deadline:
                 return figures
 
@@ -109,8 +119,8 @@ class Trainer:
         return loss.item()
 
     @torch.no_grad()
-    def _validate(self) -> dict[str, float]:
-        return self._task.validate(partial(self._run, self.average))
+    def _validate(self, network: nn.Module) -> dict[str, float]:
+        return self._task.validate(partial(self._run, network))
 
     def _run(self, network: nn.Module, *inputs: Tensor) -> Any:
         first, *others = (part.to(self._device) for part in inputs)
@@ -129,7 +139,7 @@ class Trainer:
             for part, state in parts.items()
             for name, tensor in state.items()
         }
-        write_atomically(self._checkpoint, save(tensors))
+        write_atomically(self._checkpoint, save(tensors, {"lineage": self._lineage}))
 
     def _restore(self) -> None:
         parts: dict[str, dict[str, Tensor]] = defaultdict(dict)

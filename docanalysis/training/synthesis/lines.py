@@ -152,9 +152,11 @@ def _set_words(random: Random, pen: Pen, stream: Iterator[str]) -> list[SetWord]
         if word.text:
             words.append(word)
             room -= (word.width + gap_between(pen, word, word, space_width(pen))) * pen.stretch
-    if random.random() < 0.015:  # Leader dots of any number are read as three.
+    if random.random() < 0.025:  # Leader dots of any number are read as three.
         dots = set_word(
-            random, replace(pen, tracking=random.choice([0, 0, 0.4])), "." * random.randint(4, 16)
+            random,
+            replace(pen, tracking=random.choice([0, 0.15, 0.4])),
+            "." * random.randint(4, 30),
         )
         words.insert(random.choice([len(words), max(1, len(words) - 1)]), replace(dots, text="..."))
     return words
@@ -183,6 +185,13 @@ def _add_surroundings(random: Random, ink: Array, line: Array) -> None:
             if random.random() < 0.15:
                 rule[:, np.arange(columns) % random.randint(7, 24) < 4] = 0
             ink |= rule
+    for blank in (
+        slice(-_MARGIN + random.randint(-3, 9), None),
+        slice(_MARGIN - random.randint(0, 9)),
+    ):
+        if random.random() < 0.09:  # The start of a line to write on, which is no full stop.
+            y = BASELINE + random.randint(-3, 5)
+            ink[y : y + random.randint(1, 4), blank] = 255
     for side in (1, -1):
         if random.random() < 0.06:
             x = side * (_MARGIN - random.randint(2, 14)) % columns

@@ -13,12 +13,11 @@ from docanalysis.training.synthesis.typesetting import TABBED
 
 #: Flattens a word list's counts, so that rare words are met too.
 _COUNT_POWER = 0.65
-_WIDE_FORMS = """_， _， _， _， _， _， _。 _。 _。 _、 _、 _、 _； _： _？ _！ （_） “_” “_” 《_》 _—— _……
-【_】 _, (_) _: _· ‘_’ _. _; _! _?"""
+_WIDE_FORMS = """_， _， _， _， _， _， _。 _。 _。 _、 _、 _、 _； _： _？ _！
+（_） “_” “_” 《_》 _—— _…… 【_】 _, (_) _: _· ‘_’ _. _; _! _?"""
 _NARROW_FORMS = "_, _, _, _. _. _; _: _! _? (_) «_» “_” _- _..."
-_WIDE_NUMBERS = (
-    "1999_年 2019_年_1_月_19_日 19_个 19.9_万 1.99_亿元 第_1_章 图_1 表_19 19_岁 （1） （2019）"
-)
+_WIDE_NUMBERS = """1999_年 2019_年_1_月_19_日 19_个 19.9_万 1.99_亿元 第_1_章 图_1 表_19 19_岁
+（1） （2019）"""
 
 
 class ScriptPhrases(Phrases):

@@ -1,0 +1,1 @@
+"""The correction page: a local server over a batch's database."""
