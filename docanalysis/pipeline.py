@@ -10,8 +10,6 @@ from docanalysis.detection.detector import Detector
 from docanalysis.detection.orientation import page_rotation
 from docanalysis.detection.regions import FoundRegion
 from docanalysis.errors import InputError
-from docanalysis.formulas.on_pages import read_maths, with_inline_formulas
-from docanalysis.formulas.reader import FormulaReader
 from docanalysis.graph import Document, Page
 from docanalysis.layout.assembly import assemble_page
 from docanalysis.layout.continuations import link_across
@@ -28,12 +26,13 @@ from docanalysis.runtime import (
     text_models,
 )
 from docanalysis.text.ctc import FORMULA
-from docanalysis.text.lexicon import Lexicon
 from docanalysis.text.reader import LineReader, LineReading
 from docanalysis.text.scripts import Readers
 
 if TYPE_CHECKING:
     from docanalysis.diagrams.reader import DiagramReader
+    from docanalysis.formulas.on_pages import PageMaths
+    from docanalysis.text.lexicon import Lexicon
 
 
 class Analyzer:
@@ -42,16 +41,17 @@ class Analyzer:
     def __init__(
         self,
         models: str | os.PathLike[str] | None = None,
-        lexicon: Lexicon | None = None,
+        lexicon: "Lexicon | None" = None,
         *,
         language: str | None = None,
         explain: bool = False,
+        threads: int = 1,
     ) -> None:
+        """More `threads` read one page sooner. For many pages, processes do better."""
         self._folder = folder = None if models is None else Path(models)
-        self._readers, self._lexicon = Readers(folder, language), lexicon
+        self._readers, self._lexicon = Readers(folder, language, threads), lexicon
         maps = model_folder("detector", folder), model_folder("layout", folder)
-        self._detector = Detector(*maps, explain=explain)
-        self._formulas = FormulaReader(folder)
+        self._detector = Detector(*maps, explain=explain, threads=threads)
         others = "layout", *text_models(folder), TEXT_HAND, PRINT, STROKE_MAP, DIAGRAM_IMAGE
         self.models = {"detector": self._detector.checksum} | checksums(folder, *others)
 
@@ -89,7 +89,7 @@ class Analyzer:
             read_diagram(self._diagrams, view.pixels, region, reader)
         region.lines = [self._finish_line(view, line, reader) for line in region.lines]
         if region.display:
-            region.maths = read_maths(self._formulas, region.display.image)
+            region.maths = self._maths.displayed(region.display.image)
         elif region.kind == "table" and region.area and region.lines:
             region.cells, region.lines = find_cells(view.pixels, region.area, region.lines), []
 
@@ -98,8 +98,14 @@ class Analyzer:
             return line
         line = reader.respell(line, self._lexicon)
         if FORMULA in line.text:
-            return with_inline_formulas(self._formulas, view.pixels, line)
+            return self._maths.with_inline(view.pixels, line)
         return line
+
+    @cached_property
+    def _maths(self) -> "PageMaths":
+        from docanalysis.formulas.on_pages import PageMaths  # Most pages need none of this.
+
+        return PageMaths(self._folder)
 
     @cached_property
     def _diagrams(self) -> "DiagramReader":
@@ -113,12 +119,14 @@ def analyze(
     *,
     models: str | os.PathLike[str] | None = None,
     language: str | None = None,
-    lexicon: Lexicon | str | Path | None = None,
+    lexicon: "Lexicon | str | Path | None" = None,
     password: str | None = None,
     explain: bool = False,
 ) -> Document:
     """Reads a path, a file's bytes, a PIL image or an array. Raises `InputError` if it cannot."""
     if isinstance(lexicon, str | Path):
+        from docanalysis.text.lexicon import Lexicon
+
         lexicon = Lexicon.from_file(lexicon)
     if models is None and lexicon is None:
         return _shipped_analyzer(language, explain).analyze(given, password)

@@ -86,11 +86,10 @@ def checksums(models: Path | None, *names: str) -> dict[str, str]:
 
 
 class OnnxNetwork:
-    """A network, run on one thread."""
-
-    def __init__(self, folder: Path, file: str = NETWORK) -> None:
+    def __init__(self, folder: Path, file: str = NETWORK, threads: int = 1) -> None:
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.intra_op_num_threads, options.inter_op_num_threads = threads, 1
+        options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_mem_pattern = False  # Input sizes seldom repeat.
         options.log_severity_level = 3
         self.description = describe(folder)

@@ -23,8 +23,31 @@ def test_the_migrations_build_the_declared_schema(database):
         assert compare_metadata(context, archive_tables.Base.metadata) == []
 
 
+def undo_corrections(connection):
+    """Back to revision 0004."""
+    steps = ["DROP TABLE corrections", "DROP TABLE doubts", "DROP INDEX ix_readings_unexported"]
+    columns = "graphs.machine readings.unexported pages.regions_complete"
+    for column in f"{columns} runs.data runs.parent runs.curve runs.worse runs.sha256".split():
+        steps.append("ALTER TABLE {} DROP COLUMN {}".format(*column.split(".")))
+    for step in [*steps, "UPDATE alembic_version SET version_num = '0004'"]:
+        connection.execute(text(step))
+
+
+def test_an_archive_from_before_review_gets_its_queue(cli, database, tmp_path):
+    (scans := tmp_path / "scans").mkdir()
+    page().resize((350, 150)).save(scans / "coarse.png")
+    cli("batch", scans, "-o", tmp_path / "out", "--db", database)
+    queue = text("SELECT reading_id, node, confidence FROM doubts ORDER BY node")
+    with open_database(database).begin() as connection:
+        expected = connection.execute(queue).all()
+        undo_corrections(connection)
+    with open_database(database).connect() as connection:
+        assert connection.execute(queue).all() == expected != []
+
+
 def test_an_older_database_is_migrated_with_its_data(database):
     with open_database(database).begin() as connection:
+        undo_corrections(connection)
         later = "page_words graphs readings model_sets files scans diagrams formulas"
         for table in later.split():
             connection.execute(text(f"DROP TABLE {table}"))

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Levenshtein
 
 from docanalysis import InputError, Lexicon
 from docanalysis.text.bk_tree import BKTree
-from docanalysis.text.ctc import Alphabet, likely_texts, log_likelihoods
+from docanalysis.text.ctc import Alphabet, frame_certainty, likely_texts, log_likelihoods
 from docanalysis.text.vocabulary import Vocabulary
 from docanalysis.text.words import split_words
 
@@ -24,7 +24,9 @@ def read(*positions):
             frame, blank = np.full((2, len(LETTERS)), 1e-7)
             frame[LETTERS.encode("".join(choices))], blank[0] = list(choices.values()), 1
             frames += [frame, blank]
-    return split_words(np.log(frames), np.zeros((32, 4 * len(frames))), LETTERS)
+    scores, ink = np.log(frames), np.zeros((32, 4 * len(frames)))
+    certainties = np.log(frame_certainty(scores, path := scores.argmax(1))).cumsum()
+    return split_words(scores, path, certainties, ink, LETTERS, iter(()))
 
 
 @given(st.integers(0, 10_000))

@@ -9,10 +9,11 @@ import numpy as np
 from docanalysis.arrays import Array, Grey
 from docanalysis.bayes.hierarchy import Instances
 from docanalysis.detection.bands import rotation
+from docanalysis.detection.frames import Frame
 from docanalysis.detection.layout_map import KINDS
 from docanalysis.detection.text_map import TextMap
 from docanalysis.detection.wording import may_run_on
-from docanalysis.graph.geometry import areas, bounds, corners, shared_areas, within
+from docanalysis.graph.geometry import areas, bounds, shared_areas, within
 from docanalysis.pages.views import level_crop
 from docanalysis.text.reader import LineReading
 
@@ -29,18 +30,11 @@ _PROSE_LENGTH = 10
 
 
 @dataclass(frozen=True)
-class Area:
-    #: x0, y0, x1, y1 in the level frame, which `to_page` leads out of.
-    box: Array
-    to_page: Array
-    text_height: float
+class Area(Frame):
     #: The map's mean probabilities in its patch: of a table, a figure and a diagram.
     chances: Array
     #: The share of its box that its patch fills.
     solidity: float
-
-    def outline(self) -> Array:
-        return corners(self.box) @ self.to_page
 
     def holds(self, points: Array) -> Array:
         """For each page point."""

@@ -52,9 +52,9 @@ def _own(reasons: dict[str, Array], index: int) -> dict[str, float] | None:
 
 
 class Detector:
-    def __init__(self, folder: Path, layout: Path, *, explain: bool) -> None:
+    def __init__(self, folder: Path, layout: Path, *, explain: bool, threads: int) -> None:
         self._explain = explain
-        self._maps = OnnxNetwork(folder), OnnxNetwork(layout)
+        self._maps = OnnxNetwork(folder, threads=threads), OnnxNetwork(layout, threads=threads)
         self._links, self._classes = (load_network(folder, part) for part in HIERARCHIES)
         self.checksum = detector_checksum(folder)
 

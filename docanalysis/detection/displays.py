@@ -13,10 +13,11 @@ import numpy as np
 from docanalysis.arrays import Array, Grey
 from docanalysis.bayes.hierarchy import Instances
 from docanalysis.detection.bands import probability, rotation
+from docanalysis.detection.frames import Frame
 from docanalysis.detection.layout_map import KINDS, opinions
 from docanalysis.detection.marks import Marks
 from docanalysis.detection.text_map import DISPLAY, TextMap
-from docanalysis.graph.geometry import bounds, corners, within
+from docanalysis.graph.geometry import bounds, within
 from docanalysis.text.ctc import FORMULA
 from docanalysis.text.reader import LineReading
 from docanalysis.text.strips import Track
@@ -40,14 +41,10 @@ Read: TypeAlias = Callable[[Grey, Sequence[Sequence[Track]]], list[LineReading]]
 
 
 @dataclass(frozen=True)
-class Display:
-    #: x0, y0, x1, y1 in the level frame, which `to_page` leads out of.
-    box: Array
-    #: The same, but with the equation `numbers` that stand close by.
+class Display(Frame):
+    #: Its box with the equation `numbers` that stand close by.
     claim: Array
     numbers: list[LineReading]
-    to_page: Array
-    text_height: float
     #: Level, and without the ink of its neighbours.
     image: Grey
     #: The mean probability there: the text map's, and the layout map's.
@@ -57,9 +54,6 @@ class Display:
     coverage: float
     #: Text heights of white round it and its numbers.
     clearance: float
-
-    def outline(self) -> Array:
-        return corners(self.box) @ self.to_page
 
     def holds(self, reading: LineReading) -> Array:
         """For each word of a line, whether it is a part of this."""
@@ -106,16 +100,7 @@ def find_displays(
         clearance = marks.clearance(own | numbered, 1.5 * height) / height
         displays.append(
             Display(
-                box,
-                claim,
-                numbers,
-                to_page,
-                height,
-                image,
-                strength,
-                opinion,
-                coverage,
-                clearance,
+                box, to_page, height, claim, numbers, image, strength, opinion, coverage, clearance
             )
         )
     return _distinct(displays)

@@ -9,8 +9,8 @@ import numpy as np
 from docanalysis.arrays import Array
 from docanalysis.detection.areas import Area
 from docanalysis.detection.displays import Display, is_equation_number
+from docanalysis.detection.parts import ReadCell, ReadSymbol
 from docanalysis.detection.wording import CAPTION, may_run_on
-from docanalysis.layout.parts import ReadCell, ReadSymbol
 from docanalysis.text.reader import LineReading
 from docanalysis.text.words import Maths
 

@@ -11,13 +11,13 @@ import numpy as np
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.detection.bands import Bands, Cells
+from docanalysis.detection.parts import ReadFlow, ReadSymbol
 from docanalysis.diagrams.ink_labels import ink_strip, label_lines
 from docanalysis.diagrams.recovery import recoveries
 from docanalysis.diagrams.routes import route
 from docanalysis.diagrams.stroke_graph import stroke_graph
 from docanalysis.diagrams.symbols import FoundSymbol, Grouping, SymbolFinder, doubt
 from docanalysis.graph.geometry import bounds, corners
-from docanalysis.layout.parts import ReadFlow, ReadSymbol
 from docanalysis.runtime import (
     DIAGRAM_IMAGE,
     DIAGRAM_INK,

@@ -1,6 +1,7 @@
 """Reads the mathematics on a page: displayed formulas, and what the CRNN marked in its lines."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -22,22 +23,25 @@ _ZOOM = 2
 _PLAIN = {mark: mark for mark in ",.;:!()[]-/"} | DIGITS | FUNCTIONS | {r"\%": "%"}
 
 
-def read_maths(reader: FormulaReader, image: Grey) -> Maths:
-    try:
-        read = reader.read_image(image, "abm-print")
-    except InputError:  # Too large to be one formula. It keeps its box.
-        read = None
-    return Maths(read.latex, read.confidence, read.doubtful) if read else Maths("", 0, True)
+class PageMaths:
+    def __init__(self, models: Path | None) -> None:
+        self._reader = FormulaReader(models)
 
+    def displayed(self, image: Grey) -> Maths:
+        try:
+            read = self._reader.read_image(image, "abm-print")
+        except InputError:  # Too large to be one formula. It keeps its box.
+            read = None
+        return Maths(read.latex, read.confidence, read.doubtful) if read else Maths("", 0, True)
 
-def with_inline_formulas(reader: FormulaReader, page: Grey, line: LineReading) -> LineReading:
-    strip, words = cut_strip(page, line.track, _ZOOM * STRIP_ROWS), list(line.words)
-    for index, word in enumerate(words):
-        if word.text == FORMULA:
-            before = words[index - 1].text[-1] if word.attached else ""
-            after = "".join(w.text[0] for w in words[index + 1 : index + 2] if w.attached)
-            words[index] = _as_read(word, read_maths(reader, _cut_out(strip, word)), before, after)
-    return replace(line, words=words)
+    def with_inline(self, page: Grey, line: LineReading) -> LineReading:
+        strip, words = cut_strip(page, line.track, _ZOOM * STRIP_ROWS), list(line.words)
+        for index, word in enumerate(words):
+            if word.text == FORMULA:
+                before = words[index - 1].text[-1] if word.attached else ""
+                after = "".join(w.text[0] for w in words[index + 1 : index + 2] if w.attached)
+                words[index] = _as_read(word, self.displayed(_cut_out(strip, word)), before, after)
+        return replace(line, words=words)
 
 
 def _cut_out(strip: Grey, word: Word) -> Grey:

@@ -4,13 +4,13 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
 from docanalysis.arrays import Array
 from docanalysis.errors import InputError
+from docanalysis.xml_files import parse_xml
 
 #: An hour of writing, sampled 200 times a second, has fewer.
 MOST_POINTS = 1_000_000
@@ -44,12 +44,7 @@ def parse_inkml(data: bytes) -> Element:
     """The root, with the namespaces taken off every tag."""
     if len(data) > _MOST_BYTES:
         raise InputError(f"has more than {_MOST_BYTES:,} bytes of ink")
-    try:
-        root = ElementTree.fromstring(data)
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise InputError(f"is not well-formed XML: {error}") from error
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
+    root = parse_xml(data)
     if root.tag != "ink":
         raise InputError("is XML, but not InkML")
     return root

@@ -8,13 +8,13 @@ import numpy as np
 
 from docanalysis.arrays import Array
 from docanalysis.detection.bands import rotation
+from docanalysis.detection.parts import ReadSymbol
 from docanalysis.detection.regions import FoundRegion
 from docanalysis.detection.wording import TABLE_CAPTION
 from docanalysis.graph import Edge, Page, geometry
 from docanalysis.layout.continuations import link_within
 from docanalysis.layout.nodes import OUTSIDE_FLOW, PageBuilder
 from docanalysis.layout.order import reading_order
-from docanalysis.layout.parts import ReadSymbol
 from docanalysis.pages.views import View
 
 #: Text heights between a caption and what it describes.

@@ -7,16 +7,27 @@ from typing import Any
 import numpy as np
 
 from docanalysis.arrays import Array
+from docanalysis.detection.parts import ReadSymbol
 from docanalysis.detection.regions import FoundRegion
 from docanalysis.graph import Cell, Edge, InlineFormula, Line, Node, Page, Region, Symbol, Word
 from docanalysis.graph.geometry import corners as corners_of
-from docanalysis.layout.parts import ReadSymbol
 from docanalysis.pages.views import View
 from docanalysis.text.reader import LineReading
-from docanalysis.text.strips import ABOVE_BASELINE, ASCENT, DESCENT, Track
+from docanalysis.text.strips import (
+    ABOVE_BASELINE,
+    ASCENT,
+    BELOW_BASELINE,
+    DESCENT,
+    STRIP_ROWS,
+    Track,
+)
 
 #: A node whose top edge climbs more than this many text heights gets a polygon.
 _TILTED = 0.25
+#: Where a word's corners lie in its strip.
+_WORD_ROWS = np.add([-ASCENT, -ASCENT, DESCENT, DESCENT], ABOVE_BASELINE) * (
+    STRIP_ROWS / (ABOVE_BASELINE + BELOW_BASELINE)
+)
 OUTSIDE_FLOW = "header", "footer", "page_number"
 
 
@@ -64,7 +75,7 @@ class PageBuilder:
         region = Region(
             id=next(self._ids["r"]),
             kind=found.kind,  # type: ignore[arg-type]
-            **self._places(corners[None], tilted=tilted)[0],
+            **self._place(corners, tilted=tilted),
             probability=round(found.probability, 4),
             outside_flow=found.kind in OUTSIDE_FLOW,
             evidence=found.evidence,
@@ -75,7 +86,7 @@ class PageBuilder:
             spans = {
                 name: getattr(read, name) for name in ("row", "column", "row_span", "column_span")
             }
-            place = self._places(read.corners[None], tilted=tilted)[0]
+            place = self._place(read.corners, tilted=tilted)
             self._add(region, cell := Cell(id=next(self._ids["c"]), **place, **spans))
             for line in read.lines:
                 self._add_line(cell, line)
@@ -100,7 +111,7 @@ class PageBuilder:
                 continue
             symbol = Symbol(
                 id=next(self._ids["s"]),
-                **self._places(read.points[None], tilted=False)[0],
+                **self._place(read.points, tilted=False),
                 class_=read.name,
                 role=read.role,
                 probability=round(read.probability, 4),
@@ -127,42 +138,45 @@ class PageBuilder:
 
     def _add_line(self, owner: Node, reading: LineReading) -> Line:
         track = reading.track
-        reach = np.array([-ASCENT, -ASCENT, DESCENT, DESCENT]) + ABOVE_BASELINE
         columns = np.array([(w.left, w.right, w.right, w.left) for w in reading.words])
-        corners = track.locate(columns, reach * track.text_height / track.strip_pixel)
-        tilted = np.ptp(track.baseline[:, 1]) > _TILTED * track.text_height
-        outline = np.vstack([corners[0, 0], corners[:, 1], corners[::-1, 2], corners[0, 3]])
-        baseline = (
-            np.vstack([corners[0, 3], corners[:, 2]]) - DESCENT * track.text_height * track.downward
-        )
+        corners = track.locate(columns, _WORD_ROWS)
+        heights = track.baseline[:, 1].tolist()
+        tilted = max(heights) - min(heights) > _TILTED * track.text_height
+        feet = corners - DESCENT * track.text_height * track.downward
+        points, baseline = self._view.input_pixels(np.stack([corners, feet]))
+        boxes, baseline = _boxes(points), [baseline[0, 3].tolist(), *baseline[:, 2].tolist()]
+        polygons = points.tolist() if tilted else [None] * len(boxes)
+        outline = np.vstack([points[0, 0], points[:, 1], points[::-1, 2], points[0, 3]])
         line = Line(
             id=next(self._ids["l"]),
-            **self._places(outline[None], tilted=tilted)[0],
+            box=_boxes(outline[None])[0],
+            polygon=outline.tolist() if tilted else None,
             text="" if reading.unread else reading.text,
-            baseline=self._view.input_pixels(baseline if tilted else baseline[[0, -1]]).tolist(),
+            baseline=baseline if tilted else [baseline[0], baseline[-1]],
             confidence=0 if reading.unread else round(reading.confidence, 4),
             unread=reading.unread,
         )
         self._add(owner, line)
-        places = [] if reading.unread else self._places(corners, tilted=tilted)
-        for word, place in zip(reading.words, places, strict=False):
-            place["confidence"] = round(word.confidence, 4)
+        for word, box, polygon in zip(
+            reading.words * (not reading.unread), boxes, polygons, strict=False
+        ):
+            own = {"box": box, "polygon": polygon, "confidence": round(word.confidence, 4)}
             if word.maths:
-                place |= {"latex": word.maths.latex, "doubtful": word.maths.doubtful}
-                self._add(line, InlineFormula(id=next(self._ids["f"]), **place))
+                own |= {"latex": word.maths.latex, "doubtful": word.maths.doubtful}
+                self._add(line, InlineFormula(id=next(self._ids["f"]), **own))
             else:
-                self._add(line, Word(id=next(self._ids["w"]), **place, text=word.text))
+                self._add(line, Word(id=next(self._ids["w"]), text=word.text, **own))
         return line
 
     def _add(self, owner: Node, node: Node) -> None:
         self.nodes.append(node)
         self.edges.append(Edge(source=owner.id, target=node.id, kind="contains"))
 
-    def _places(self, outlines: Array, *, tilted: bool) -> list[dict[str, Any]]:
-        """A box and perhaps a polygon for each of (outlines, points, 2)."""
-        points = self._view.input_pixels(outlines)
-        boxes = np.hstack([points.min(1), points.max(1)]).tolist()
-        return [
-            {"box": box, "polygon": polygon.tolist() if tilted else None}
-            for box, polygon in zip(boxes, points, strict=True)
-        ]
+    def _place(self, outline: Array, *, tilted: bool) -> dict[str, Any]:
+        points = self._view.input_pixels(outline)
+        return {"box": _boxes(points[None])[0], "polygon": points.tolist() if tilted else None}
+
+
+def _boxes(outlines: Array) -> list[Any]:
+    """Of (outlines, points, 2)."""
+    return np.concatenate([outlines.min(1), outlines.max(1)], 1).tolist()

@@ -13,10 +13,10 @@ import numpy as np
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.detection.areas import Area
+from docanalysis.detection.parts import ReadCell
 from docanalysis.detection.text_map import shrunk
 from docanalysis.graph.geometry import corners
 from docanalysis.graph.spacing import unspaced
-from docanalysis.layout.parts import ReadCell
 from docanalysis.text.reader import LineReading
 from docanalysis.text.strips import ABOVE_BASELINE, CORE_RISE
 

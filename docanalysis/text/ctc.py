@@ -60,34 +60,27 @@ class Alphabet:
         return "".join(self.ideographs[next(ideographs)] if c == IDEOGRAPH else c for c in text)
 
     def decode(self, labels: Iterable[int]) -> str:
-        return "".join(self.characters[label - 1] for label in labels)
+        return "".join([self.characters[label - 1] for label in labels])
 
 
-def best_path(scores: Array) -> tuple[Array, Array]:
-    """The labels of the likeliest path, and the frame at which each starts."""
-    path = scores.argmax(1)
-    frames = np.flatnonzero((path != BLANK) & (np.diff(path, prepend=BLANK) != 0))
-    return path[frames], frames
+def collapsed(path: Array) -> tuple[Array, Array]:
+    """The labels that a path of one label for each frame spells, and the frame of each."""
+    starts = path != BLANK
+    starts[1:] &= path[1:] != path[:-1]
+    return path[frames := starts.nonzero()[0]], frames
 
 
-def frame_certainty(scores: Array) -> Array:
-    """For each frame, the probability of the labels that would leave the best path's text as it is.
+def frame_certainty(scores: Array, path: Array) -> Array:
+    """For each frame, the probability of the labels that would leave the path's text as it is.
 
-    A letter that comes a frame early or late is no doubt about the text.
+    A letter that comes a frame early or late is no doubt about the text. Lines may be stacked.
     """
-    path, frames = scores.argmax(1), np.arange(len(scores))
-    padded = np.concatenate([[BLANK], path, [BLANK]])
-    before, after = padded[:-2], padded[2:]
-    in_run = (path == before) | (path == after)
-    blank = path == BLANK
-    certainty = np.exp(scores[frames, path])
-    for labels, harmless in (
-        (before, blank & (before != BLANK) & (before != after)),
-        (after, blank & (after != BLANK) & (before != after)),
-        (BLANK, ~blank & in_run),
-    ):
-        certainty += harmless * np.exp(scores[frames, labels])
-    return certainty
+    before, after = np.zeros((2, *path.shape), path.dtype)
+    before[..., 1:], after[..., :-1] = path[..., :-1], path[..., 1:]
+    choices = np.stack([path, before, after, np.zeros_like(path)], -1)
+    own, early, late, none = np.moveaxis(np.exp(np.take_along_axis(scores, choices, -1)), -1, 0)
+    moved = (before != after) * ((before != BLANK) * early + (after != BLANK) * late)
+    return own + np.where(path == BLANK, moved, ((path == before) | (path == after)) * none)
 
 
 def log_likelihoods(scores: Array, texts: Sequence[Sequence[int]]) -> Array:
@@ -123,7 +116,14 @@ def likely_texts(scores: Array, alphabet: Alphabet, most: int) -> dict[str, floa
         choices[frame].append((alphabet.characters[label - 1] if label else "", chance))
     # A path is its text so far, and the character of its last frame.
     beam = {("", ""): 1.0}
+    previous: list[tuple[str, float]] = []
+    scale = 1.0
     for options in filter(None, choices):
+        # A frame that can only repeat the one before it changes no text.
+        if len(options) == len(previous) == 1 and options[0][0] == previous[0][0]:
+            scale *= options[0][1]
+            continue
+        previous = options
         grown: dict[tuple[str, str], float] = defaultdict(float)
         for (text, last), mass in beam.items():
             for character, chance in options:
@@ -131,5 +131,5 @@ def likely_texts(scores: Array, alphabet: Alphabet, most: int) -> dict[str, floa
         beam = grown if len(grown) <= most else dict(nlargest(most, grown.items(), itemgetter(1)))
     texts: dict[str, float] = defaultdict(float)
     for (text, _), mass in beam.items():
-        texts[text] += mass
+        texts[text] += mass * scale
     return texts

@@ -1,17 +1,20 @@
 """Reads a page's lines with the CRNN."""
 
+import math
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 from operator import attrgetter
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from docanalysis.arrays import Array, Grey
-from docanalysis.graph.spacing import join_words
 from docanalysis.runtime import OnnxNetwork, loading
-from docanalysis.text.ctc import FORMULA, Alphabet
-from docanalysis.text.lexicon import Lexicon
+from docanalysis.text.ctc import FORMULA, Alphabet, frame_certainty
 from docanalysis.text.strips import (
     END_MARGIN,
     STRIP_ROWS,
@@ -23,6 +26,9 @@ from docanalysis.text.strips import (
 )
 from docanalysis.text.vocabulary import VOCABULARY, Vocabulary
 from docanalysis.text.words import Word, split_words
+
+if TYPE_CHECKING:
+    from docanalysis.text.lexicon import Lexicon
 
 #: Enough to keep the LSTMs' matrix products busy, and few enough to stay in the cache.
 _BATCH_COLUMNS = 6000
@@ -57,20 +63,20 @@ class LineReading:
         columns = np.array([(word.left + word.right) / 2 for word in self.words])
         return self.track.locate(columns, np.full(len(columns), STRIP_ROWS / 2))
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return "".join(" " * (not word.attached) + word.text for word in self.words).lstrip()
+        return _text(self.words)
 
-    @property
+    @cached_property
     def clarity(self) -> float:
         """About how many characters were read beyond doubt."""
         return self.confidence**4 * sum(len(word.text) for word in self.words)
 
 
 class LineReader:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, threads: int = 1) -> None:
         self._network = OnnxNetwork(folder)
-        self.name, self.checksum = folder.name, self._network.checksum
+        self._map: Any = ThreadPoolExecutor(threads).map if threads > 1 else map
         with loading(folder):
             self.alphabet = Alphabet.described(self._network.description)
             self.vocabulary = Vocabulary.load(folder / VOCABULARY)
@@ -84,21 +90,34 @@ class LineReader:
         ]
 
     def read_strips(self, strips: Sequence[Grey], tracks: Sequence[Track]) -> list[LineReading]:
-        readings: dict[int, LineReading] = {}
-        for batch in _batches([strip.shape[1] for strip in strips]):
-            inks = stack_strips([strips[index] for index in batch])
-            lines, *identified = self._network.run(input=inks)
-            ideographs = self._choices(*identified) if identified else iter(())
-            for index, padded, scores in zip(batch, inks, lines, strict=True):
-                ink = padded[0, :, : strips[index].shape[1]]
-                words = split_words(scores, ink, self.alphabet, ideographs)
-                darkest, paper = ink_levels(strips[index])
-                familiarity = self.vocabulary.familiarity(join_words(word.text for word in words))
-                measures = _confidence(words), paper - darkest, stroke_weight(ink), familiarity
-                readings[index] = LineReading(tracks[index], words, *measures)
-        return [readings[index] for index in range(len(strips))]
+        batches = list(_batches([strip.shape[1] for strip in strips]))
+        parts = ([[own[index] for index in batch] for batch in batches] for own in (strips, tracks))
+        readings = chain.from_iterable(self._map(self._read_batch, *parts))
+        found = dict(zip(chain.from_iterable(batches), readings, strict=True))
+        return [found[index] for index in range(len(strips))]
 
-    def respell(self, reading: LineReading, lexicon: Lexicon | None) -> LineReading:
+    def _read_batch(self, strips: list[Grey], tracks: list[Track]) -> list[LineReading]:
+        levels = [ink_levels(strip) for strip in strips]
+        inks = stack_strips(strips, levels=levels)
+        scores, *identified = self._network.run(input=inks)
+        ideographs = self._choices(*identified) if identified else iter(())
+        paths = scores.argmax(2)
+        certainties = np.log(frame_certainty(scores, paths)).cumsum(1)
+        readings = []
+        for index, (strip, track, (darkest, paper)) in enumerate(
+            zip(strips, tracks, levels, strict=True)
+        ):
+            ink, frames = (
+                inks[index, 0, :, : strip.shape[1]],
+                (scores[index], paths[index], certainties[index]),
+            )
+            words = split_words(*frames, ink, self.alphabet, ideographs)
+            familiarity = self.vocabulary.familiarity(_text(words))
+            measures = _confidence(words), paper - darkest, stroke_weight(ink), familiarity
+            readings.append(LineReading(track, words, *measures))
+        return readings
+
+    def respell(self, reading: LineReading, lexicon: "Lexicon | None") -> LineReading:
         """Settles doubtful words: by the lexicon where it can, and else by the vocabulary."""
         words = [
             word
@@ -130,8 +149,12 @@ def _batches(widths: Sequence[int]) -> Iterator[list[int]]:
         yield batch
 
 
+def _text(words: Sequence[Word]) -> str:
+    return "".join([word.text if word.attached else f" {word.text}" for word in words]).lstrip()
+
+
 def _confidence(words: Sequence[Word]) -> float:
     if not words:
         return 0
-    logs: Array = np.log([max(word.confidence, 1e-30) for word in words])
-    return float(np.exp(logs.sum() / sum(len(word.text) for word in words)))
+    logs = sum(math.log(max(word.confidence, 1e-30)) for word in words)
+    return math.exp(logs / sum(len(word.text) for word in words))

@@ -25,8 +25,8 @@ _SETTLED = 0.97
 class Readers:
     """Models for other scripts are loaded when a page first needs them."""
 
-    def __init__(self, models: Path | None, language: str | None = None) -> None:
-        self._reader = cache(lambda name: LineReader(model_folder(name, models)))
+    def __init__(self, models: Path | None, language: str | None = None, threads: int = 1) -> None:
+        self._reader = cache(lambda name: LineReader(model_folder(name, models), threads))
         self._first = self._reader(text_model(language, models))
         self._others = [] if language else [name for name in text_models(models) if name != TEXT]
 

@@ -23,6 +23,7 @@ ASCENT, DESCENT = 1.1, 0.32
 CORE_RISE = 0.42
 #: Grey levels. Fainter marks are not stretched to full black.
 _LEAST_CONTRAST = 24
+_GREYS = np.arange(256, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ class Track:
     def outline(self) -> Array:
         """The polygon round the line's type, from its top left, clockwise."""
         down = self.text_height * self.downward
-        return np.vstack([self.baseline - ASCENT * down, self.baseline[::-1] + DESCENT * down])
+        return np.concatenate([self.baseline - ASCENT * down, self.baseline[::-1] + DESCENT * down])
 
     def upside_down(self) -> "Track":
         """The same line, if the page were the other way up."""
@@ -68,11 +69,15 @@ class Track:
 
     def beside(self, along: Array, below: Array) -> Array:
         """Page points, (..., 2), so many pixels along the baseline and below it."""
-        direction, downward = self.direction, self.downward
+        below = below + np.interp(along, *self._knots)
+        return (
+            self.baseline[0] + along[..., None] * self.direction + below[..., None] * self.downward
+        )
+
+    @cached_property
+    def _knots(self) -> tuple[Array, Array]:
         knots = self.baseline - self.baseline[0]
-        below = below + np.interp(along, knots @ direction, knots @ downward)
-        axes = zip(self.baseline[0], direction, downward, strict=True)
-        return np.stack([start + along * a + below * b for start, a, b in axes], -1)
+        return knots @ self.direction, knots @ self.downward
 
 
 def cut_strip(page: Grey, track: Track, rows: int = STRIP_ROWS) -> Grey:
@@ -83,39 +88,52 @@ def cut_strip(page: Grey, track: Track, rows: int = STRIP_ROWS) -> Grey:
     samples = max(1, min(4, math.ceil(track.strip_pixel / zoom - 0.35)))
     size = (max(1, round(columns * zoom)), rows)
     step = 1 / (zoom * samples)
-    centres = (np.arange(size[0] * samples) + 0.5) * step
-    top = track.locate(centres, np.zeros_like(centres)) - 0.5  # OpenCV counts from pixel centres.
-    drop = (np.arange(rows * samples)[:, None] + 0.5) * step * track.strip_pixel * track.downward
+    reach = (np.arange(size[0] * samples) + 0.5) * (step * track.strip_pixel)
+    along, drop = reach - END_MARGIN * track.text_height, np.arange(0.5, rows * samples) * step
+    # OpenCV counts from pixel centres.
+    top = (track.beside(along, np.array(-ABOVE_BASELINE * track.text_height)) - 0.5).T.copy()
+    down = np.multiply.outer(track.downward * track.strip_pixel, drop)
     pieces = [
-        _sample(page, top[start : start + 4096], drop) for start in range(0, len(top), 4096)
-    ]  # cv2.remap takes no side over 32,767 pixels.
-    strip = cv2.resize(np.hstack(pieces), size, interpolation=cv2.INTER_AREA)
+        _sample(page, top[:, start : start + 4096], down) for start in range(0, len(along), 4096)
+    ]
+    strip = np.hstack(pieces) if len(pieces) > 1 else pieces[0]
+    if samples > 1:
+        strip = cv2.resize(strip, size, interpolation=cv2.INTER_AREA)
     return 255 - strip if track.light_on_dark else strip
 
 
 def _sample(page: Grey, top: Array, drop: Array) -> Grey:
-    """The page at each of `top`, (columns, 2), moved by each of `drop`, (rows, 2)."""
+    """The page at each of `top`, (2, columns), moved by each of `drop`, (2, rows).
+
+    From a window, since cv2.remap takes no side over 32,767 pixels.
+    """
     window, maps = [], []
-    for along, down, size in zip(top.T, drop.T, page.shape[::-1], strict=True):
-        reach = along.min() + down.min(), along.max() + down.max()
-        low, high = (min(max(int(edge), 0), size - 1) for edge in reach)
+    for along, down, size in zip(top, drop, page.shape[::-1], strict=True):
+        ends = sorted([down[0], down[-1]])
+        low, high = (
+            min(max(int(edge), 0), size - 1)
+            for edge in (along.min() + ends[0], along.max() + ends[1])
+        )
         window.append(slice(low, high + 2))
         maps.append((along - low).astype(np.float32) + down.astype(np.float32)[:, None])
-    return cv2.remap(
-        page[window[1], window[0]],
-        maps[0],
-        maps[1],
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    part = page[window[1], window[0]]
+    return cv2.remap(part, maps[0], maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
-def stack_strips(strips: Sequence[Grey], columns: int | None = None) -> Array:
-    """The CRNN's input, (strips, 1, rows, columns), with paper after the shorter strips."""
+def stack_strips(
+    strips: Sequence[Grey], columns: int | None = None, levels: Sequence[tuple[int, int]] = ()
+) -> Array:
+    """The CRNN's input, (strips, 1, rows, columns), with paper after the shorter strips.
+
+    Each strip's paper is 0 and its ink about 1. `levels` are their `ink_levels`, if at hand.
+    """
     widest = max(strip.shape[1] for strip in strips)
     batch = np.zeros((len(strips), 1, STRIP_ROWS, columns or -(-widest // 4) * 4), np.float32)
-    for row, strip in zip(batch, strips, strict=True):
-        row[0, :, : strip.shape[1]] = _ink(strip)
+    for row, strip, (ink, paper) in zip(
+        batch, strips, levels or map(ink_levels, strips), strict=True
+    ):
+        darkness = ((paper - _GREYS) / max(paper - ink, _LEAST_CONTRAST)).clip(-0.5, 1.5)
+        row[0, :, : strip.shape[1]] = cv2.LUT(strip, darkness)
     return batch
 
 
@@ -130,10 +148,3 @@ def stroke_weight(ink: Array) -> float:
     """The mean run of ink along the middle of a strip's small letters."""
     rows = ink[15:21:2].clip(0, 1)
     return float(2 * rows.sum() / (np.abs(rows[:, 1:] - rows[:, :-1]).sum() + 1))
-
-
-def _ink(strip: Grey) -> Array:
-    """float32 darkness, stretched so that the strip's paper is 0 and its ink about 1."""
-    ink, paper = ink_levels(strip)
-    levels = (paper - np.arange(256)) / max(paper - ink, _LEAST_CONTRAST)
-    return cv2.LUT(strip, levels.clip(-0.5, 1.5).astype(np.float32))

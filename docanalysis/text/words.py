@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
+from operator import sub
 
 import numpy as np
 
@@ -15,8 +16,7 @@ from docanalysis.text.ctc import (
     FORMULA,
     IDEOGRAPH,
     Alphabet,
-    best_path,
-    frame_certainty,
+    collapsed,
 )
 
 #: The strip's rows from the top of small letters to just above an underline.
@@ -42,7 +42,7 @@ class Maths:
     doubtful: bool
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Word:
     text: str
     confidence: float
@@ -67,14 +67,22 @@ def peel(text: str) -> tuple[str, ...]:
 
 
 def split_words(
-    scores: Array, ink: Array, alphabet: Alphabet, ideographs: Iterator[dict[str, float]]
+    scores: Array,
+    path: Array,
+    certainties: Array,
+    ink: Array,
+    alphabet: Alphabet,
+    ideographs: Iterator[dict[str, float]],
 ) -> list[Word]:
-    """The lexicon-free reading. `ink` is the strip as the CRNN saw it."""
-    labels, starts = best_path(scores)
-    text, frames = alphabet.decode(labels), starts.tolist()
+    """The lexicon-free reading. `ink` is the strip as the CRNN saw it.
+
+    `path` is each frame's likeliest label, and `certainties` the running sum of its log certainty.
+    """
+    labels, frames = (part.tolist() for part in collapsed(path))
+    text = alphabet.decode(labels)
     if not (spans := [found.span() for found in _WORDS.finditer(text)]):
         return []
-    certainty = [0, *np.cumsum(np.log(frame_certainty(scores))).tolist()]
+    certainty = [0, *certainties.tolist()]
     columns = [(frame + 0.5) * COLUMNS_PER_FRAME for frame in frames]
     reaches = [(columns[first], columns[end - 1]) for first, end in spans]
     for index, (first, end) in enumerate(spans):
@@ -94,7 +102,7 @@ def split_words(
         start = frames[first - 1] + 1 if first else 0
         stop = frames[end] if end < len(frames) else len(scores)
         confidence = math.exp(certainty[stop] - certainty[start])
-        while start < frames[first] and scores[start].argmax() == labels[first - 1] and first:
+        while first and start < frames[first] and path[start] == labels[first - 1]:
             start += 1
         right = max(after[0], before[1] + 1)
         own = FORMULA if text[first] == FORMULA else text[first:end]
@@ -113,14 +121,17 @@ def _gaps(ink: Array, words: list[tuple[float, float]]) -> list[tuple[float, flo
 
     CTC places a letter only to within its width, so the widest white run nearby is taken.
     """
-    white = np.concatenate([[False], ink[_BODY].max(0) < _LEAST_INK, [False]])
-    changes = np.flatnonzero(white[1:] != white[:-1]).tolist()
+    white = np.zeros(ink.shape[1] + 2, bool)
+    white[1:-1] = ink[_BODY].max(0) < _LEAST_INK
+    changes = (white[1:] != white[:-1]).nonzero()[0].tolist()
     starts, ends = changes[::2], changes[1::2]
+    widths = list(map(sub, ends, starts))
     marks = [0, *(column for word in words for column in word), ink.shape[1]]
     gaps: list[tuple[float, float]] = []
     for low, high in zip(marks[::2], marks[1::2], strict=True):
-        near = slice(bisect_left(ends, low), bisect_left(starts, high))
-        runs = zip(starts[near], ends[near], strict=True)
-        middle = (low + high) / 2
-        gaps.append(max(runs, key=lambda run: run[1] - run[0], default=(middle, middle)))
+        if near := range(bisect_left(ends, low), bisect_left(starts, high)):
+            widest = max(near, key=widths.__getitem__)
+            gaps.append((starts[widest], ends[widest]))
+        else:
+            gaps.append(((low + high) / 2,) * 2)
     return gaps

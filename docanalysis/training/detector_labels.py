@@ -7,9 +7,8 @@ from rapidfuzz.fuzz import partial_ratio
 
 from docanalysis.arrays import Array
 from docanalysis.bayes.hierarchy import UNKNOWN, Evidence
-from docanalysis.detection.areas import Area
 from docanalysis.detection.bands import Bands, rotation
-from docanalysis.detection.displays import Display
+from docanalysis.detection.frames import Frame
 from docanalysis.detection.grouping import Grouping
 from docanalysis.detection.hierarchy import APART, CLASSES, CLUTTER, FOREIGN, OTHER, TOGETHER
 from docanalysis.detection.links import Links
@@ -117,7 +116,7 @@ class PageTruth:
             found.append(_BLOCK_KINDS.index(kind) if kind in _BLOCK_KINDS else UNKNOWN)
         return np.array(found)
 
-    def frame_classes(self, level: str, frames: Sequence[Area | Display]) -> Array:
+    def frame_classes(self, level: str, frames: Sequence[Frame]) -> Array:
         """Of areas or displays. One that is only a part of a true region is `OTHER`."""
         classes = CLASSES.level(level).classes
         boxes = np.array([bounds(frame.outline()) for frame in frames])

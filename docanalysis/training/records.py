@@ -14,6 +14,8 @@ from docanalysis.store.tables import Run
 
 #: Smaller changes of a figure are taken for chance: in points, and as a share of it.
 _NOISE, _NOISE_SHARE = 0.2, 0.05
+#: Points. The parent was trained on the lines that it carries, so any tuning costs a little there.
+_REHEARSAL_SLACK = 1
 
 
 def is_worse(before: float, after: float, *, errors: bool) -> bool:
@@ -43,7 +45,11 @@ class Record:
         pairs = {
             name: [before[name], self.figures[name]] for name in before if name in self.figures
         }
-        worse = {name: pair for name, pair in pairs.items() if is_worse(*pair, errors=errors)}
+        worse = {
+            name: [was, now]
+            for name, (was, now) in pairs.items()
+            if is_worse(was + _REHEARSAL_SLACK * (name == "rehearsal"), now, errors=errors)
+        }
         self.worse = worse if pairs else None
 
 

@@ -17,7 +17,7 @@ from docanalysis.errors import DatabaseError
 from docanalysis.files import write_atomically
 from docanalysis.runtime import NETWORK, describe
 from docanalysis.store.tables import Dataset, LabelledLine
-from docanalysis.text.ctc import COLUMNS_PER_FRAME, IDEOGRAPH, Alphabet, best_path
+from docanalysis.text.ctc import COLUMNS_PER_FRAME, IDEOGRAPH, Alphabet, collapsed
 from docanalysis.text.strips import STRIP_ROWS, stack_strips
 from docanalysis.text.vocabulary import VOCABULARY, Vocabulary
 from docanalysis.training.holdings import line_texts
@@ -158,7 +158,7 @@ class TextTask:
                 )
                 likeliest = iter(choices[:, 0].tolist())
                 for scores, text in zip(lines.cpu(), texts, strict=True):
-                    read = self._alphabet.spelt(best_path(scores.numpy())[0], likeliest)
+                    read = self._alphabet.spelt(collapsed(scores.numpy().argmax(1))[0], likeliest)
                     edits += Levenshtein.distance(read.strip(), text)
                     characters += len(text)
             if characters:

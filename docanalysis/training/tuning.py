@@ -20,7 +20,7 @@ from docanalysis.training.recipes import NetworkRecipe, Recipe, Sources
 
 #: Steps for each sample, and the fewest and the most.
 _STEPS_EACH, _FEWEST_STEPS, _MOST_STEPS = 4, 300, 3000
-_LEARNING_RATE = 0.0004
+_LEARNING_RATE = 0.001
 #: A CRNN's batch is half the user's lines, and half those that its parent carries.
 _TEXT_PIXELS, _REHEARSAL = 163_840, 0.5
 

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,8 @@ from docanalysis.workers.reading import Settings, analyzer, inspect, read_page
 
 #: Starting workers takes about as long as reading this many pages.
 _PAGES_WITHOUT_WORKERS = 4
+#: For one page. The rest of its work is in Python, and takes turns.
+_MOST_THREADS = 4
 _Value = TypeVar("_Value")
 
 
@@ -27,9 +30,11 @@ def read_files(
     paths: Sequence[Path], settings: Settings, jobs: int
 ) -> Iterator[tuple[Path, Result | InputError]]:
     """A file that cannot be opened yields its error, and the rest go on."""
-    models = analyzer(settings).models
     inspected = [_attempt(partial(inspect, settings, path)) for path in paths]
     counts = [0 if isinstance(own, InputError) else own[1] for own in inspected]
+    spread = jobs > 1 and sum(counts) > _PAGES_WITHOUT_WORKERS
+    settings = replace(settings, threads=1 if spread else min(jobs, _MOST_THREADS))
+    models = analyzer(settings).models
     calls = (
         partial(read_page, settings, path, index)
         for path, count in zip(paths, counts, strict=True)
@@ -37,7 +42,7 @@ def read_files(
     )
     with ExitStack() as stack:
         outcomes = map(_attempt, calls)
-        if jobs > 1 and sum(counts) > _PAGES_WITHOUT_WORKERS:
+        if spread:
             workers = stack.enter_context(local_workers(min(jobs, sum(counts) // 2)))
             outcomes = _in_order(*workers, calls)  # type: ignore[assignment]
         for path, own, count in zip(paths, inspected, counts, strict=True):

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from uuid import uuid4
 
 import cv2
@@ -11,7 +12,6 @@ import cv2
 from docanalysis.graph import Page
 from docanalysis.pages.sources import Source, open_source
 from docanalysis.pipeline import Analyzer
-from docanalysis.text.lexicon import Lexicon
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,7 @@ class Settings:
     explain: bool = False
     password: str | None = field(default=None, repr=False)
     language: str | None = None
+    threads: int = 1
     #: A cluster's workers outlive a run, and must not keep its models or files for the next.
     run: str = field(default_factory=lambda: uuid4().hex)
 
@@ -31,22 +32,25 @@ def analyzer(settings: Settings) -> Analyzer:
     cv2.setNumThreads(1)
     words = None
     if settings.lexicon:
+        from docanalysis.text.lexicon import Lexicon
+
         path, distance, strict = settings.lexicon
         words = Lexicon.from_file(path, distance, strict=strict)
-    return Analyzer(settings.models, words, language=settings.language, explain=settings.explain)
+    options: Any = {name: getattr(settings, name) for name in ("language", "explain", "threads")}
+    return Analyzer(settings.models, words, **options)
 
 
 class _LastSource:
     def __init__(self) -> None:
         self._stack = ExitStack()
-        self._key: tuple[Settings, Path] | None = None
+        self._key: tuple[str, Path] | None = None
 
     def __call__(self, settings: Settings, path: Path) -> Source:
-        if self._key != (settings, path):
+        if self._key != (settings.run, path):
             self._stack.close()
             self._key = None
             self._source = self._stack.enter_context(open_source(path, settings.password))
-            self._key = settings, path
+            self._key = settings.run, path
         return self._source
 
 

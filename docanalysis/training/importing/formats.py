@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from xml.etree import ElementTree
 
 from docanalysis.errors import InputError
 from docanalysis.training.importing.alto import read_alto
@@ -20,6 +19,7 @@ from docanalysis.training.importing.records import Found
 from docanalysis.training.importing.results import read_result
 from docanalysis.training.importing.scans import Scans
 from docanalysis.training.importing.splits import SPLITS
+from docanalysis.xml_files import parse_xml
 
 _XML_READERS = {"PcGts": read_page_xml, "alto": read_alto}
 
@@ -61,13 +61,7 @@ def _read(file: Path, folder: Folder, scans: Scans) -> Iterator[Found | Path]:
 
 
 def _read_xml(file: Path, folder: Folder, scans: Scans) -> Iterator[Found]:
-    """Expat resolves no external entities, and stops at any that grow out of measure."""
-    try:
-        root = ElementTree.parse(file).getroot()
-    except (ElementTree.ParseError, ValueError, LookupError) as error:
-        raise InputError(f"is not well-formed XML: {error}") from error
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
+    root = parse_xml(file.read_bytes())
     if root.tag in _XML_READERS:
         yield from _XML_READERS[root.tag](root, file, folder, scans)
 

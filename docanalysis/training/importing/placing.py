@@ -11,6 +11,7 @@ from docanalysis.graph.geometry import bounds, corners
 from docanalysis.pages.images import Raster
 from docanalysis.text.strips import Track
 from docanalysis.training.importing.records import TrueLine, TruePage, TrueRegion, tidied
+from docanalysis.training.line_finding import found_tracks
 from docanalysis.training.line_fitting import LooseLine, fit_tracks
 
 #: Between the scales across and down. Beyond it, the image is another one, or is cropped or turned.
@@ -57,6 +58,16 @@ def placed(page: TruePage, raster: Raster) -> tuple[Grey, TruePage, list[str]]:
 
 
 def tracks_of(lines: Sequence[TrueLine], image: Grey) -> list[Track]:
+    """The text map's where it sees the line, and else fitted to the ink."""
+    loose = [LooseLine(image, line.text, line.box, line.baseline) for line in lines]
+    pairs = zip(found_tracks(image, loose), _fitted(lines, image), strict=True)
+    return [
+        found if found and (not line.turns or found.direction @ fitted.direction > 0) else fitted
+        for line, (found, fitted) in zip(lines, pairs, strict=True)
+    ]
+
+
+def _fitted(lines: Sequence[TrueLine], image: Grey) -> list[Track]:
     """Each line is fitted in the view in which it is level."""
     loose = []
     for line in lines:
