@@ -1,29 +1,38 @@
 """The figures on batches. docs/figures.md has the methods.
 
 python benchmarks/archive.py rate COUNT JOBS IMAGE...  a batch of copies that differ in a few bytes
-python benchmarks/archive.py queries RESULT.json DB    search and status on 100,000 pages
+python benchmarks/archive.py queries IMAGE DB          search, status and review on 100,000 pages
 """
 
+import json
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from random import Random
+from urllib.parse import quote
+from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
 import psutil
+from PIL import Image
 from sqlalchemy import insert, text
 
+import docanalysis
+from docanalysis.archive.folders import stamp_of
 from docanalysis.archive.search import index, search
 from docanalysis.archive.status import status
-from docanalysis.archive.terms import page_terms
-from docanalysis.graph import Document
-from docanalysis.store.archive_tables import DONE, Graph, InputFile, Reading, Scan
+from docanalysis.archive.stored_page import StoredPage
+from docanalysis.store.archive_tables import DONE, Doubt, Graph, InputFile, Reading, Scan
 from docanalysis.store.database import open_database
 
 _PAGES, _PAGES_A_FILE = 100_000, 10
+_PROGRAM = Path(sys.executable).with_name("docanalysis")
 
 
 def rate(count: str, jobs: str, *images: str) -> None:
@@ -34,8 +43,7 @@ def rate(count: str, jobs: str, *images: str) -> None:
                 parents=True, exist_ok=True
             )
             path.write_bytes(image.read_bytes() + str(number).encode())
-        program = Path(sys.executable).with_name("docanalysis")
-        command = [str(program), "batch", f"{scratch}/in", "-o", f"{scratch}/out", "--jobs", jobs]
+        command = [str(_PROGRAM), "batch", f"{scratch}/in", "-o", f"{scratch}/out", "--jobs", jobs]
         began, batch, samples = time.monotonic(), psutil.Popen(command), []
         while batch.poll() is None:
             with suppress(psutil.Error):
@@ -55,45 +63,85 @@ def rate(count: str, jobs: str, *images: str) -> None:
         print(f"again: {time.monotonic() - began:.2f} s")
 
 
-def queries(result: str, database: str) -> None:
-    """Every page has the result's graph, and is indexed by its words and 40 rare ones."""
-    [page], random = Document.from_json(Path(result).read_bytes()).pages, Random(0)
-    graph, words = page.model_dump_json(), page_terms(page)
+def queries(image: str, database: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        first, second = _fill(Image.open(image), database, Path(scratch))
+        wanted = first, f"{first} {second}", f'"{first} {second}"', f"{first} w5", "nowhere"
+        with open_database(database).connect() as connection:
+            for query in (None, *wanted):
+                began = time.monotonic()
+                found = search(connection, query, 20) if query else status(connection, 10).review
+                print(f"{query or 'status'}: {len(found)} rows in {time.monotonic() - began:.3f} s")
+        _review(database, wanted)
+
+
+def _fill(image: Image.Image, database: str, folder: Path) -> list[str]:
+    """Every page is the image, indexed by its words and 40 rare ones. Gives two of its words."""
+    image.save(
+        book := folder / "book.tif", save_all=True, append_images=[image] * (_PAGES_A_FILE - 1)
+    )
+    stored, random = StoredPage.of(docanalysis.analyze(image).pages[0]), Random(0)
     with open_database(database).begin() as connection:
         for scan in range(1, _PAGES // _PAGES_A_FILE + 1):
-            ids, name = range(scan * _PAGES_A_FILE, (scan + 1) * _PAGES_A_FILE), f"{scan}.pdf"
+            ids, name = range(scan * _PAGES_A_FILE, (scan + 1) * _PAGES_A_FILE), f"{scan}.tif"
+            (path := folder / str(scan // 250) / name).parent.mkdir(exist_ok=True)
+            path.symlink_to(book)
             connection.execute(insert(Scan), {"id": scan, "sha256": name, "page_count": len(ids)})
-            places = {"path": name.encode(), "output": name.encode(), "name": name}
-            connection.execute(
-                insert(InputFile), places | {"size": 1, "stamp": "", "scan_id": scan, "written": {}}
-            )
+            file = {"path": bytes(path), "output": bytes(path), "name": name, "size": 1}
+            file |= {"stamp": stamp_of(path.stat()), "scan_id": scan, "written": {}}
+            connection.execute(insert(InputFile), file)
             common = {"scan_id": scan, "state": DONE}
             rows = [
                 common | {"id": key, "number": key - ids[0] + 1, "confidence": random.random()}
                 for key in ids
             ]
             connection.execute(insert(Reading), rows)
-            connection.execute(insert(Graph), [{"id": key, "graph": graph} for key in ids])
+            connection.execute(insert(Graph), [{"id": key, "graph": stored.graph} for key in ids])
+            doubts = [
+                {"reading_id": key, "node": node, "confidence": random.random()}
+                for key, node in product(ids, stored.doubts)
+            ]
+            connection.execute(insert(Doubt), doubts)
             for key in ids:
-                index(
-                    connection,
-                    key,
-                    " ".join([words, *(f"w{random.randrange(10**6)}" for _ in range(40))]),
-                )
+                rare = (f"w{random.randrange(10**6)}" for _ in range(40))
+                index(connection, key, " ".join([stored.terms, *rare]))
         connection.execute(text("ANALYZE"))
-    first, second = words.split()[5:7]
-    with open_database(database).connect() as connection:
-        for query in (
-            None,
-            first,
-            f"{first} {second}",
-            f'"{first} {second}"',
-            f"{first} w5",
-            "nowhere",
-        ):
-            began = time.monotonic()
-            found = search(connection, query, 20) if query else status(connection, 10).review
-            print(f"{query or 'status'}: {len(found)} rows in {time.monotonic() - began:.3f} s")
+    return stored.terms.split()[5:7]
+
+
+def _review(database: str, searches: Sequence[str]) -> None:
+    command = [str(_PROGRAM), "review", "--db", database, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        assert server.stderr is not None
+        address, times = server.stderr.readline().split()[1], defaultdict(list)
+
+        def ask(kind: str, path: str, change: object = None) -> bytes:
+            body = json.dumps(change).encode() if change else None
+            headers, method = {"Content-Type": "application/json"}, "PUT" if change else "GET"
+            request, began = Request(address + path, body, headers, method=method), time.monotonic()
+            with build_opener(ProxyHandler({})).open(request) as answer:
+                data: bytes = answer.read()
+            times[kind].append(1000 * (time.monotonic() - began))
+            return data
+
+        try:
+            ask("start-up", "")
+            rank = [-1, 0]
+            for _ in range(4):
+                listed = ask("queue", "api/queue?confidence={}&after={}".format(*rank))
+                for item in json.loads(listed)["items"]:
+                    page, node, rank = item["page"], item["node"], item["rank"]
+                    ask("line image", f"images/{page}/{node}")
+                    ask("page image", f"images/{page}")
+                    ask("whole page", f"api/pages/{page}")
+                    change = {"field": item["field"], "value": "corrected", "box": item["box"]}
+                    ask("saving", f"api/pages/{page}/{node}", change)
+            for query in searches:
+                ask("search", f"api/search?q={quote(query)}")
+        finally:
+            server.terminate()
+    for kind, own in times.items():
+        print(f"review, {kind}: median {np.median(own):.0f} ms, at most {max(own):.0f} ms")
 
 
 if __name__ == "__main__":

@@ -64,6 +64,7 @@ for part; do
     pages)
       synthesise pages-a --pages 3000 --maths 0.35
       synthesise pages-c --pages 1500 --maths 0.25
+      synthesise pages-d --pages 900 --maths 0.3
       # The Bayes networks must see the text map's faults, so they learn from pages it has not seen.
       synthesise pages-b --pages 1000 --maths 0.35 --foreign 0.12
       synthesise versos --pages 150 --blank

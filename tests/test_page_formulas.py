@@ -64,3 +64,10 @@ def test_a_spoilt_formula_is_marked_doubtful_and_keeps_its_box(paper):
     region = docanalysis.analyze(spoilt).pages[0].regions[1]
     assert (region.kind, region.doubtful) == ("formula", True)
     assert region.box == pytest.approx(box, abs=10)
+
+
+def test_columns_of_formulas_are_all_read(pdflatex):
+    sums = [rf"\[y_{{{n}}} = \frac{{a x + b}}{{{n} - c}}\]" for n in range(10, 49)]
+    columns = "".join(rf"\parbox{{38mm}}{{{''.join(sums[n : n + 13])}}}" for n in (0, 13, 26))
+    text = docanalysis.analyze(pdflatex(rf"\noindent{columns}")).text
+    assert sum(f"{{{n} - c}}" in text for n in range(10, 49)) >= 37

@@ -65,7 +65,7 @@ def test_the_page_is_worked_from_the_keyboard(cli, tmp_path, tab):
         keys.type("zebra")
         keys.press("Enter")
         expect(first).to_contain_text(MARKUP)
-        expect(tab.locator("rect.mark")).to_have_count(1)
+        expect(tab.locator("rect.mark")).to_be_visible()
         assert 140 < float(tab.locator("rect.mark").get_attribute("y")) < 170
         keys.press("Enter")
         expect(tab.locator("#list li input").nth(1)).to_be_focused()

@@ -19,7 +19,7 @@ from docanalysis.detection.candidates import Candidates, judge_by, propose
 from docanalysis.detection.displays import Read, display_evidence
 from docanalysis.detection.grouping import Grouping, group_regions
 from docanalysis.detection.hierarchy import CLUTTER, FOREIGN, HIERARCHIES, OTHER
-from docanalysis.detection.regions import FoundRegion, left_over
+from docanalysis.detection.regions import FoundRegion, left_over, without_rivals
 from docanalysis.detection.rows import join_captions, join_flow, join_rows
 from docanalysis.runtime import OnnxNetwork, describe, loading
 from docanalysis.text.reader import LineReading
@@ -64,12 +64,11 @@ class Detector:
     def classify(
         self, page: Grey, found: Candidates, readings: Sequence[LineReading], read: Read
     ) -> list[FoundRegion]:
-        areas = list(self._areas(found, readings))
-        formulas = [
-            formula
-            for formula in self._formulas(page, found, readings, read)
-            if not any(own.area and own.area.holds(formula.outline().mean(0)) for own in areas)
-        ]
+        areas, formulas = without_rivals(
+            list(self._areas(found, readings)),
+            list(self._formulas(page, found, readings, read)),
+            readings,
+        )
         texts = []
         if found.grouping:
             grouping = group_regions(found.grouping, found.layout, readings, judge_by(self._links))

@@ -33,7 +33,9 @@ _NUMBER_REACH = 8
 _EQUATION_NUMBER = re.compile(r"[(\[](?:[A-Z]{1,4}[-–.]?)?\d+(?:[-–.]\d+)*\.?[a-z]?['’*]?[)\]]")
 _SIGNS = {*"=+<>≤≥≈×→", FORMULA}
 _ACROSS, _DOWN = 0, 1
-_FORMULA = KINDS.index("formula")
+_FORMULA, _TABLE = KINDS.index("formula"), KINDS.index("table")
+#: The layout map takes a sheet of formulas for a table, so that speaks little against one.
+_TABLE_SHARE = 0.5
 #: The layout map's share in the mean of the two maps' logits.
 _LAYOUT_SHARE = 0.45
 #: `LineReader.read`.
@@ -108,7 +110,9 @@ def find_displays(
 
 def _patches(text_map: TextMap, layout: TextMap, height: float) -> Iterator[tuple[Array, Array]]:
     """The page points of each one's cells, and the text map's probabilities there."""
-    logits, chances = text_map.channels[DISPLAY], layout.channels[_FORMULA].clip(1e-3, 1 - 1e-3)
+    logits = text_map.channels[DISPLAY]
+    chances = layout.channels[_FORMULA] + _TABLE_SHARE * layout.channels[_TABLE]
+    chances = chances.clip(1e-3, 1 - 1e-3)
     if chances.max() < 0.05:
         return
     second = layout.on_cells_of(text_map, np.log(chances / (1 - chances)))

@@ -12,7 +12,7 @@ from docanalysis.detection.displays import Display, is_equation_number
 from docanalysis.detection.parts import ReadCell, ReadSymbol
 from docanalysis.detection.wording import CAPTION, may_run_on
 from docanalysis.text.reader import LineReading
-from docanalysis.text.words import Maths
+from docanalysis.text.words import CLEAR, Maths
 
 #: Text heights.
 _PROSE_LENGTH = 11
@@ -40,6 +40,30 @@ class FoundRegion:
         if frame := self.display or self.area:
             return frame.outline()
         return np.vstack([line.track.outline() for line in self.lines])
+
+
+def without_rivals(
+    areas: Sequence[FoundRegion], formulas: Sequence[FoundRegion], readings: Sequence[LineReading]
+) -> tuple[list[FoundRegion], list[FoundRegion]]:
+    """Formulas in an area are part of it. But columns of formulas with little else are no table."""
+    middles = np.array([own.outline().mean(0) for own in formulas]).reshape(-1, 2)
+    kept, free = [], np.ones(len(formulas), bool)
+    for region in areas:
+        assert region.area is not None
+        held = region.area.holds(middles)
+        displays = [own.display for own in compress(formulas, held) if own.display]
+        if region.kind == "table" and displays:
+            clear = (own for own in readings if own.confidence > CLEAR)
+            cells = sum(
+                region.area.holds(line.word_middles()).all()
+                and not any(display.holds(line).any() for display in displays)
+                for line in clear
+            )
+            if cells < len(displays):
+                continue
+        kept.append(region)
+        free &= ~held
+    return kept, list(compress(formulas, free))
 
 
 def left_over(

@@ -55,7 +55,8 @@ _IMAGE_TRIES = (
 )
 #: Print that is read less certainly than this is tried line by line. That is preferred unless
 #: it is less certain by the lead, since a reading of the whole tends to skip what is hard.
-_SURE, _LINE_BY_LINE_LEAD, _MOST_LINES = 0.99, 0.01, 30
+_SURE, _LINE_BY_LINE_LEAD = 0.99, 0.01
+_MOST_LINES_AT_ONCE, _MOST_LINES = 4, 80
 #: A reading whose tokens are less certain than this, on average, is doubtful.
 _TRUSTED = 0.96
 _MOST_TOKENS = 600
@@ -141,16 +142,31 @@ class FormulaReader:
         """None if it is blank. Unless told, it tries print first and then handwriting."""
         if (marks := find_marks(without_grain(image))) is None:
             return None
+        shown, lines = partial(marks.picture, _SHOWN_HEIGHT), split_lines(marks)
+        by_lines = cache(partial(self._read_lines, lines))
+        # Read whole, many lines take time by their square, and come out wrong.
+        if len(lines) > _MOST_LINES_AT_ONCE and model != "abm-hand" and (stacked := by_lines()):
+            return _formula(stacked, shown)
         best = self._read_marks(marks, model)
         unsure = best.model == "abm-print" and best.found.certainty < _SURE
-        if unsure and 1 < len(lines := split_lines(marks)) <= _MOST_LINES:
-            parts = [self._read_marks(line, best.model) for line in lines]
-            stacked = _stacked(parts)
-            if stacked.found.certainty > best.found.certainty - _LINE_BY_LINE_LEAD and not any(
-                part.found.tokens[0] in (BELOW, ABOVE) for part in parts
-            ):
-                best = stacked
-        return _formula(best, partial(marks.picture, _SHOWN_HEIGHT))
+        least = best.found.certainty - _LINE_BY_LINE_LEAD
+        if (
+            unsure
+            and len(lines) > 1
+            and (stacked := by_lines())
+            and stacked.found.certainty > least
+        ):
+            best = stacked
+        return _formula(best, shown)
+
+    def _read_lines(self, lines: Sequence[ImageMarks]) -> _Attempt | None:
+        """As print. None if they are too many, or one proves to be a part of another."""
+        if len(lines) > _MOST_LINES:
+            return None
+        parts = [self._read_marks(line, "abm-print") for line in lines]
+        return (
+            None if any(own.found.tokens[0] in (BELOW, ABOVE) for own in parts) else _stacked(parts)
+        )
 
     def _read_marks(self, marks: ImageMarks, model: str | None) -> _Attempt:
         attempts: list[_Attempt] = []

@@ -29,7 +29,7 @@ async function open(path) {
   const answer = await ask(path);
   if (own !== view) return null;
   list.replaceChildren();
-  scan.removeAttribute("viewBox");
+  scan.classList.add("empty");
   marks = [], more = null;
   say("");
   return answer;
@@ -87,6 +87,7 @@ async function showPage(page, node, words, cameFrom) {
 
 function draw(item, marked, outlines) {
   const [image, boxes] = scan.children, [width, height] = item.size;
+  scan.classList.remove("empty");
   scan.setAttribute("viewBox", `0 0 ${width} ${height}`);
   setAll(image, { width, height, preserveAspectRatio: "none" });
   if (image.getAttribute("href") !== `/images/${item.page}`) image.setAttribute("href", `/images/${item.page}`);

@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 #: Enough to keep the LSTMs' matrix products busy, and few enough to stay in the cache.
 _BATCH_COLUMNS = 6000
 _MOST_PADDING = 0.15
+#: An ideograph says about as much as this many letters, and is as many times as hard to be sure of.
+_IDEOGRAPH_LETTERS = 3
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,7 @@ class LineReading:
     @cached_property
     def clarity(self) -> float:
         """About how many characters were read beyond doubt."""
-        return self.confidence**4 * sum(len(word.text) for word in self.words)
+        return self.confidence**4 * _letters(self.words)
 
 
 class LineReader:
@@ -153,8 +155,12 @@ def _text(words: Sequence[Word]) -> str:
     return "".join([word.text if word.attached else f" {word.text}" for word in words]).lstrip()
 
 
+def _letters(words: Sequence[Word]) -> int:
+    return sum(_IDEOGRAPH_LETTERS if word.choices else len(word.text) for word in words)
+
+
 def _confidence(words: Sequence[Word]) -> float:
     if not words:
         return 0
     logs = sum(math.log(max(word.confidence, 1e-30)) for word in words)
-    return math.exp(logs / sum(len(word.text) for word in words))
+    return math.exp(logs / _letters(words))

@@ -17,7 +17,7 @@ _LINES_TRIED = 3
 #: Text heights.
 _SHORTEST = 2.5
 #: Letters that only another model knows, and that it must read this confidently.
-_ENOUGH_LETTERS, _CONVINCING = 2, 0.7
+_ENOUGH_LETTERS, _CONVINCING = 2, 0.75
 #: The least confidence and familiarity of a line that needs no second reading.
 _SETTLED = 0.97
 
@@ -68,4 +68,4 @@ class Readers:
 
     def _own_letters(self, reading: LineReading) -> int:
         letters = [c for c in reading.text if c.isalpha() and not self._first.alphabet.spells(c)]
-        return len(letters) * (reading.confidence > _CONVINCING)
+        return len(letters) * (reading.confidence > _CONVINCING and reading.familiarity > 0.3)

@@ -28,7 +28,7 @@ from docanalysis.training.networks.loop import Run
 from docanalysis.training.recipes import Recipe
 from docanalysis.training.rehearsal import LINES, REHEARSAL, load_rehearsal, save_rehearsal
 from docanalysis.training.synthesis.phrases import ALPHABET
-from docanalysis.training.synthesis.wear import decode, noise, resample
+from docanalysis.training.synthesis.wear import decode, encode, noise, resample
 
 #: Lines are batched with others within this many columns of their width.
 _BUCKET = 32
@@ -109,6 +109,8 @@ class TextTask:
         )
         lines = self._fetch(ids[draws].tolist())
         strips = [s if len(s) == STRIP_ROWS else _varied(random, s, width) for s, _ in lines]
+        if self._ideographs:  # Newspapers come at seven pixels to a character.
+            strips = [_coarsened(random, s) if random.random() < 0.12 else s for s in strips]
         labels = [self._alphabet.encode(text) for _, text in lines]
         found = [
             (row, self._ideographs[character])
@@ -188,6 +190,11 @@ class TextTask:
             )
             found = {row.id: (decode(row.strip), row.text) for row in rows}
         return [self._rehearsed[~number] if number < 0 else found[number] for number in ids]
+
+
+def _coarsened(random: Random, strip: Grey) -> Grey:
+    small = decode(encode(resample(strip, random.uniform(0.27, 0.38)), random.randint(55, 95)))
+    return cv2.resize(small, strip.shape[::-1])
 
 
 def _varied(random: Random, strip: Grey, widest: int) -> Grey:

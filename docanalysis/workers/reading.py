@@ -47,14 +47,18 @@ class _LastSource:
 
     def __call__(self, settings: Settings, path: Path) -> Source:
         if self._key != (settings.run, path):
-            self._stack.close()
-            self._key = None
+            self.close()
             self._source = self._stack.enter_context(open_source(path, settings.password))
             self._key = settings.run, path
         return self._source
 
+    def close(self) -> None:
+        self._key = None
+        self._stack.close()
+
 
 _source = _LastSource()
+close_source = _source.close
 
 
 def inspect(settings: Settings, path: Path) -> tuple[str, int]:

@@ -167,6 +167,23 @@ class Blocks:
             top = self.sheet.paragraph(words, style, (x0, top, x1, bottom), 6)
         return top
 
+    def masthead(self, box: Box) -> float:
+        """Large light type on a dark band or a darkened picture, as in a magazine."""
+        random, (x0, top, x1, bottom) = self.random, box
+        style = self.style(random.uniform(1.3, 4.5), random.choice(["left", "centre"]), bold=0.7)
+        above, below = (style.height * random.uniform(0.3, 2) for _ in range(2))
+        if (end := top + above + style.pitch + below) > bottom:
+            return top
+        band = random.choice([(x0, top, x1, end), (0, top, self.sheet.ink.shape[1], end)])
+        self.sheet.shade(band, dark=True)
+        if not self.sheet.bilevel and random.random() < 0.4:
+            pictures.draw_picture(self.sheet, band)
+            ground = self.sheet.area(band)
+            ground[:] = 150 + 0.4 * cv2.blur(ground, (9, 9))
+        self.sheet.begin("title")
+        self.sheet.line(self.words(4), style, x0 + style.height, x1, top + above + style.height)
+        return end + self.body.pitch
+
     def panel(self, box: Box) -> float:
         """A paragraph in a frame, or on a tint."""
         random, (x0, top, x1, bottom) = self.random, box

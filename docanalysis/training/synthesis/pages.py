@@ -103,6 +103,8 @@ def _lay_out(blocks: Blocks, page_class: str) -> None:
         bottom = notes - 0.5 * size
     if random.random() < 0.25:
         top = blocks.heading((x0, top, x1, bottom), largest=5)
+    elif page_class == "print" and random.random() < 0.3:
+        top = blocks.masthead((x0, top, x1, bottom))
     choices = _block_weights(blocks, page_class)
     full = bottom if random.random() < 0.85 else random.uniform(top, bottom)
     while top < full - 3 * size:
