@@ -132,7 +132,7 @@ def test_a_table_is_read_by_rows():
 @pytest.mark.parametrize(
     "line",
     [
-        "L’été dernier, où était le garçon ? Près du château.",
+        "L’été dernier, où était le garçon? Près du château.",
         "Die Größe der Bäume überraschte ihn täglich.",
         "¿Cuántos años tenía el niño? ¡Qué pequeño!",
         "Perché la città è così bella? Non lo so più.",

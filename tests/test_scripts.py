@@ -74,5 +74,5 @@ def test_a_model_takes_the_characters_of_its_data(
     cli("train", model, "--from", parent, "--data", "own", "--steps", 3, "-o", tmp_path, *database)
     description = json.loads((tmp_path / model / "model.json").read_bytes())
     assert set(words) - {" "} <= set(description[grown])
-    read = docanalysis.analyze(chinese, models=tmp_path, language=model[-2:])
-    assert (FIRST[0] if parent == "text" else CHINESE[0]) in lines_of(read)
+    image, line = (page(), FIRST[0]) if parent == "text" else (chinese, CHINESE[0])
+    assert line in lines_of(docanalysis.analyze(image, models=tmp_path, language=model[-2:]))

@@ -19,8 +19,8 @@ from docanalysis.text.ctc import (
     collapsed,
 )
 
-#: The strip's rows from the top of small letters to just above an underline.
-_BODY = slice(9, 23)
+#: The strip's rows from the top of capitals to just above an underline.
+_BODY = slice(6, 23)
 _LEAST_INK = 0.35
 _PUNCTUATED = re.compile(r"([\W_]*)((?:.*[^\W_])?)(.*)")
 #: Ideographs, and the punctuation that fills a square as they do, each stand alone.
