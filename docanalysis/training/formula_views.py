@@ -6,18 +6,12 @@ import cv2
 import numpy as np
 
 from docanalysis.arrays import Array, Grey
-from docanalysis.formulas.pictures import (
-    MARGIN,
-    Picture,
-    picture_of_image,
-    picture_of_strokes,
-    without_grain,
-)
+from docanalysis.formulas.pictures import MARGIN, Picture, picture_of_image, picture_of_strokes
 from docanalysis.ink.strokes import SPACING, draw, resampled
 from docanalysis.store.tables import LabelledFormula
 from docanalysis.training.labelled_formulas import stored_strokes
 from docanalysis.training.synthesis.fill_formulas import SET_HEIGHT
-from docanalysis.training.synthesis.wear import Scanner, decode, resample, scan, thresholded
+from docanalysis.training.synthesis.wear import Scanner, decode, resample, scan
 
 #: Pixels to a symbol, and round the formula, when ink is put on paper.
 _PAPER_HEIGHT, _PAPER_MARGIN = 24, 10
@@ -116,10 +110,7 @@ def _printed(random: Random, clean: Grey) -> Grey:
     if random.random() < 0.5:  # Renderers differ in how heavy they make thin lines.
         heavier = cv2.dilate(ink, np.ones((2, 2), np.uint8))
         ink = (ink + (heavier - ink) * random.uniform(-0.25, 0.7)).clip(0, 1)
-    image = scan(random, scanner, ink, SET_HEIGHT, peak=0.7)
-    if process == "digital" and scanner.text_height > 11 and random.random() < 0.35:
-        image = thresholded(random, image)
-    return without_grain(image)
+    return scan(random, scanner, ink, SET_HEIGHT, peak=0.7)
 
 
 def _photographed(random: Random, image: Grey) -> Grey:

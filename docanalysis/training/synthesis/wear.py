@@ -110,15 +110,6 @@ def scan(random: Random, scanner: Scanner, ink: Array, text_height: float, peak:
     return image
 
 
-def thresholded(random: Random, image: Grey) -> Grey:
-    """Scanned to black and white at no more than its own resolution, which breaks thin strokes."""
-    grey = cv2.GaussianBlur(image.astype(np.float32), (0, 0), random.uniform(0.3, 0.9))
-    grey = grey + noise(random, grey.shape) * random.uniform(2, 14)
-    black = float(image.min())
-    level = black + (255 - black) * random.uniform(0.55, 0.8)
-    return np.where(grey > level, np.uint8(255), np.uint8(0))
-
-
 def _print(random: Random, scanner: Scanner, ink: Array, height: float, peak: float) -> Array:
     damage, shape = scanner.damage, ink.shape
     soft: Array = cv2.GaussianBlur(
