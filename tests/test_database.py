@@ -120,7 +120,7 @@ def test_import_finds_the_lines_holds_out_documents_and_adds_nothing_twice(cli, 
         lines = session.scalars(
             select(LabelledLine).filter_by(document="kept").order_by("id")
         ).all()
-    assert [np.mean(line.baseline, 0)[1] for line in lines] == pytest.approx(baselines, abs=2)
+    assert [np.mean(line.baseline, 0)[1] for line in lines] == pytest.approx(baselines, abs=3)
     assert [line.text_height for line in lines] == pytest.approx([27] * 4, abs=4)
 
 

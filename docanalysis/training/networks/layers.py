@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from docanalysis.errors import ModelError
 
 _Preset = TypeVar("_Preset")
+_LABEL_LAYERS = "output.", "shortcut.", "ideograph_output."
 Pair = int | tuple[int, int]
 
 
@@ -20,7 +21,8 @@ def choose_preset(presets: Mapping[str, _Preset], name: str) -> _Preset:
 def inherit(network: nn.Module, weights: Mapping[str, Tensor]) -> None:
     """Loads the weights of a network of the same design, which may be wider or have a head more.
 
-    New units keep their random weights, and the old units do not listen to them yet.
+    New units keep their random weights, and the old units do not listen to them yet. A new label
+    starts as the mean of the old ones, so that it wins nowhere.
     """
     state = network.state_dict()
     if not weights.keys() <= state.keys():
@@ -30,6 +32,8 @@ def inherit(network: nn.Module, weights: Mapping[str, Tensor]) -> None:
         shared = tuple(
             slice(min(sizes)) for sizes in zip(own.shape, weights[name].shape, strict=True)
         )
+        if name.startswith(_LABEL_LAYERS) and own.ndim and own.shape[1:] == weights[name].shape[1:]:
+            own[:] = weights[name].float().mean(0)
         own[shared[:1]] = 0
         own[shared] = weights[name][shared]
 
