@@ -30,6 +30,7 @@ from PIL import Image
 from sqlalchemy import create_engine, select
 from sqlalchemy.orm import Session
 
+import docanalysis
 from docanalysis.pages.images import Raster
 from docanalysis.store.database import ensure_dataset, open_database
 from docanalysis.store.tables import Base, LabelledLine, LabelledPage
@@ -165,7 +166,9 @@ def test_old_points_structure_tags_untranscribed_and_vertical_lines(run, tmp_pat
     assert_on_the_ink(b)
     ends = np.array(c.lines[0].baseline)[[0, -1]]
     assert ends == pytest.approx(np.array([[42, 580], [42, 100]]), abs=2)
-    assert np.corrcoef([decode(p.lines[0].strip).ravel() for p in (b, c)])[0, 1] > 0.99
+    level, turned = (docanalysis.analyze(decode(p.lines[0].strip)).pages[0] for p in (b, c))
+    assert (turned.text, turned.rotation) == (level.text, 0)
+    assert level.text.strip() == b.lines[0].text
 
 
 def test_bad_records_are_listed_and_the_rest_is_kept(run, tmp_path):
