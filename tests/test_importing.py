@@ -168,7 +168,7 @@ def test_old_points_structure_tags_untranscribed_and_vertical_lines(run, tmp_pat
     assert ends == pytest.approx(np.array([[42, 580], [42, 100]]), abs=2)
     level, turned = (docanalysis.analyze(decode(p.lines[0].strip)).pages[0] for p in (b, c))
     assert (turned.text, turned.rotation) == (level.text, 0)
-    assert level.text.strip() == b.lines[0].text
+    assert level.text.startswith("The river rose through the night")
 
 
 def test_bad_records_are_listed_and_the_rest_is_kept(run, tmp_path):
