@@ -76,9 +76,7 @@ def test_batch_correct_train_and_read_again(cli, fonts, tab, tmp_path):
         expect(tab.locator("li.saved")).to_have_count(13)
 
     mine = tmp_path / "mine"
-    done = cli(
-        "train", "text", "--from", "text", "-o", mine, "--db", out, "--steps", 200, "--threads", 1
-    )
+    done = cli("train", "text", "--from", "text", "-o", mine, "--db", out, "--threads", 1)
     assert "worse" not in done.stderr
     cli(*batch, "--models", mine, "--redo")
     assert (out / "other.png.txt").read_text().splitlines() == other

@@ -22,7 +22,7 @@ def inherit(network: nn.Module, weights: Mapping[str, Tensor]) -> None:
     """Loads the weights of a network of the same design, which may be wider or have a head more.
 
     New units keep their random weights, and the old units do not listen to them yet. A new label
-    starts as the mean of the old ones, so that it wins nowhere.
+    starts at half the old ones' mean: at zero it wins too often, and at the mean learns slowly.
     """
     state = network.state_dict()
     if not weights.keys() <= state.keys():
@@ -33,7 +33,7 @@ def inherit(network: nn.Module, weights: Mapping[str, Tensor]) -> None:
             slice(min(sizes)) for sizes in zip(own.shape, weights[name].shape, strict=True)
         )
         if name.startswith(_LABEL_LAYERS) and own.ndim and own.shape[1:] == weights[name].shape[1:]:
-            own[:] = weights[name].float().mean(0)
+            own[:] = weights[name].float().mean(0) / 2
         own[shared[:1]] = 0
         own[shared] = weights[name][shared]
 
