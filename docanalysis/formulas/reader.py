@@ -145,7 +145,9 @@ class FormulaReader:
         shown, lines = partial(marks.picture, _SHOWN_HEIGHT), split_lines(marks)
         by_lines = cache(partial(self._read_lines, lines))
         # Read whole, many lines take time by their square, and come out wrong.
-        if len(lines) > _MOST_LINES_AT_ONCE and model != "abm-hand" and (stacked := by_lines()):
+        stacked = by_lines() if len(lines) > _MOST_LINES_AT_ONCE and model != "abm-hand" else None
+        # What does not read well as print may yet be handwriting.
+        if stacked and (model == "abm-print" or stacked.found.certainty >= _TRUSTED):
             return _formula(stacked, shown)
         best = self._read_marks(marks, model)
         unsure = best.model == "abm-print" and best.found.certainty < _SURE
