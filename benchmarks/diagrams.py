@@ -23,7 +23,7 @@ from typeset_pages import Author, page_with_chart
 import docanalysis
 from docanalysis.arrays import Array
 from docanalysis.graph import Node, Page
-from docanalysis.graph.geometry import areas, shared_areas
+from docanalysis.graph.geometry import overlaps
 from docanalysis.ink.inkml import XML_ID, parse_inkml, read_traces
 from docanalysis.pages.images import read_grey
 from docanalysis.pages.sources import Input
@@ -56,8 +56,7 @@ def timed(given: Input, name: str = "CPU ms") -> Page:
 def twins(truth: Sequence[Array], found: Sequence[Node]) -> dict[int, Node]:
     """One to one, at an IoU of 0.5."""
     ones, others = np.reshape(truth, (-1, 4)), np.reshape([node.box for node in found], (-1, 4))
-    shared = shared_areas(ones, others)
-    overlap, pairs = shared / (areas(ones)[:, None] + areas(others) - shared), {}
+    overlap, pairs = overlaps(ones, others), {}
     while overlap.size and overlap.max() >= 0.5:
         one, other = map(int, np.unravel_index(overlap.argmax(), overlap.shape))
         pairs[one], overlap[one], overlap[:, other] = found[other], 0, 0

@@ -20,7 +20,7 @@ from docanalysis.text.vocabulary import VOCABULARY, Vocabulary
 
 _PLACE = TypeAdapter[Line | Region](Line | Region)
 _CORRECTIONS = (
-    select(Correction.id, Correction.field, Correction.value, Correction.node, Correction.machine)
+    select(Correction.id, Correction.field, Correction.value, Correction.node)
     .select_from(Reading)
     .join(Scan)
     .join(Correction, (Correction.sha256 == Scan.sha256) & (Correction.page == Reading.number))

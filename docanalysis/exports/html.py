@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element, fromstring
 from PIL import Image
 
 from docanalysis.errors import InputError
-from docanalysis.exports.markup import add, opened, outline, points, serialised
+from docanalysis.exports.markup import add, opened, points, serialised
 from docanalysis.exports.prose import items, pieces
 from docanalysis.exports.result import File, Result
 from docanalysis.exports.svg import drawing
@@ -86,12 +86,12 @@ def _scan(section: Element, page: Page, image: Image.Image) -> None:
     for region in page.regions:
         link = add(sheet, "a", href=f"#{region.id}", class_=region.kind)
         add(link, "title", f"{region.kind}, {region.probability:.0%}")
-        add(link, "polygon", points=points(outline(region)))
-    doubtful = [outline(word) for word in page.words if word.confidence < _DOUBTFUL]
-    for corners in doubtful + [outline(line) for line in page.lines if line.unread]:
+        add(link, "polygon", points=points(region.outline()))
+    doubtful = [word.outline() for word in page.words if word.confidence < _DOUBTFUL]
+    for corners in doubtful + [line.outline() for line in page.lines if line.unread]:
         add(sheet, "polygon", class_="doubtful", points=points(corners))
     for number, region in enumerate(flow, 1):
-        x, y = outline(region)[0]
+        x, y = region.outline()[0]
         turn = f"rotate({page.rotation} {x} {y})"
         add(
             sheet,

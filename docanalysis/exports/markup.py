@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from typing import Literal
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from docanalysis.graph import Node, Point
-
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 #: XML cannot hold these, even escaped. File names can.
 _FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -38,11 +36,6 @@ def opened(element: Element, method: Literal["xml", "html"] = "xml") -> tuple[st
     add(innermost, "more")
     before, _, after = re.split("(<more ?/?>(?:</more>)?)", serialised(element, method))
     return before + "\n", after
-
-
-def outline(node: Node) -> list[Point]:
-    x0, y0, x1, y1 = node.box
-    return node.polygon or [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
 
 
 def points(pairs: Iterable[tuple[float, float]]) -> str:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from xml.etree.ElementTree import Element
 
-from docanalysis.exports.markup import DECLARATION, add, outline, points, serialised
+from docanalysis.exports.markup import DECLARATION, add, points, serialised
 from docanalysis.exports.paragraphs import paragraphs, words
 from docanalysis.exports.result import File, Result, software_version
 from docanalysis.graph import Cell, Document, Line, Node, Page, Region, Word
@@ -93,7 +93,7 @@ def _lines(region: Element, page: Page, lines: list[Line]) -> None:
 
 def _placed(parent: Element, tag: str, node: Node, **attributes: object) -> Element:
     element = add(parent, tag, **{"id": node.id} | attributes)
-    add(element, "Coords", points=points(outline(node)))
+    add(element, "Coords", points=points(node.outline()))
     return element
 
 

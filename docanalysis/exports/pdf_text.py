@@ -9,7 +9,6 @@ import pikepdf
 from pikepdf import Dictionary, Name
 
 from docanalysis.arrays import Array
-from docanalysis.exports.markup import outline
 from docanalysis.exports.paragraphs import blocks, spaced
 from docanalysis.exports.pdf_font import DESCENT, WIDTH, BlankFont
 from docanalysis.graph import InlineFormula, Line, Page, Word
@@ -62,7 +61,7 @@ class TextLayer:
             origin + x * across + y * down for x, y in (line.baseline[0], line.baseline[-1])
         )
         along = (end - start) / abs(end - start) if end != start else 1 + 0j
-        corners = np.array([outline(word)[:4] for word, _ in words]) @ (across, down)
+        corners = np.array([word.outline()[:4] for word, _ in words]) @ (across, down)
         frames = (corners + origin - start) / along
         em = max(float(np.ptp(frames.imag, axis=1).mean()), 0.1)
         start += 1j * along * (frames.imag.min(1).mean() + DESCENT / 1000 * em)

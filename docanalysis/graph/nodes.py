@@ -39,6 +39,11 @@ class _Node(BaseModel):
     #: Clockwise from the top left of the text. Present where the node is tilted.
     polygon: list[Point] | None = Field(default=None, exclude_if=not_)
 
+    def outline(self) -> list[Point]:
+        """Its polygon, or else its box's corners."""
+        x0, y0, x1, y1 = self.box
+        return self.polygon or [(x0, y0), (x1, y0), (x1, y1), (x0, y1)]
+
 
 class Region(_Node):
     kind: RegionKind

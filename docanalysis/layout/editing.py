@@ -16,7 +16,7 @@ from docanalysis.arrays import Array
 from docanalysis.graph import Edge, InlineFormula, Line, Node, Page, Region, Word, geometry
 from docanalysis.graph.spacing import IDEOGRAPHS, WORD, join_words
 from docanalysis.layout.continuations import link_within
-from docanalysis.layout.nodes import OUTSIDE_FLOW, mean_confidence, outline_of, track_of_line
+from docanalysis.layout.nodes import OUTSIDE_FLOW, mean_confidence, track_of_line
 from docanalysis.text.strips import ASCENT, DESCENT
 
 Field = Literal["kind", "latex", "text"]
@@ -146,7 +146,9 @@ class _Draft:
             siblings = self._inside.get(owner.id, [])
             for line in [own for own in siblings if isinstance(own, Line) and own is not new]:
                 words = self._inside.get(line.id, [])
-                middles = np.array([outline_of(word).mean(0) for word in words]).reshape(-1, 2)
+                middles = np.array([np.array(word.outline()).mean(0) for word in words]).reshape(
+                    -1, 2
+                )
                 if not (taken := geometry.within(middles, box)).any():
                     continue
                 if new and not found:
@@ -181,7 +183,7 @@ def _words(line: Line, old: list[Word | InlineFormula], text: str) -> list[Word 
     places, along, end = [-1], [0.0], 0
     for word in old:
         start = max(line.text.find(word.text, end), end)
-        reach = (outline_of(word) - track.baseline[0]) @ track.direction
+        reach = (np.array(word.outline()) - track.baseline[0]) @ track.direction
         places += [start, end := start + len(word.text)]
         along += [reach.min(), reach.max()]
     matched = [(b.b + n, b.a + n) for b in _matches(line.text, text) for n in (0, b.size)]

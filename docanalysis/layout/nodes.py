@@ -10,7 +10,6 @@ from docanalysis.arrays import Array
 from docanalysis.detection.parts import ReadSymbol
 from docanalysis.detection.regions import FoundRegion
 from docanalysis.graph import Cell, Edge, InlineFormula, Line, Node, Page, Region, Symbol, Word
-from docanalysis.graph.geometry import corners as corners_of
 from docanalysis.pages.views import View
 from docanalysis.text.reader import LineReading
 from docanalysis.text.strips import (
@@ -36,16 +35,12 @@ def mean_confidence(nodes: Sequence[Node]) -> float | None:
     return round(sum(sure) / len(sure), 4) if sure else None
 
 
-def outline_of(node: Node) -> Array:
-    return np.array(node.polygon) if node.polygon else corners_of(node.box)
-
-
 def track_of_line(line: Line, words: Sequence[Node]) -> Track:
     """The track that a line's nodes were made from, in the input's pixels."""
     baseline = np.array(line.baseline, float)
     baseline[-1, 0] += (baseline[0] == baseline[-1]).all()
     downward = Track(baseline, 1).downward
-    reach = np.median([np.ptp(outline_of(own) @ downward) for own in words or [line]])
+    reach = np.median([np.ptp(np.array(own.outline()) @ downward) for own in words or [line]])
     return Track(baseline, max(float(reach), 1) / (ASCENT + DESCENT))
 
 

@@ -120,7 +120,7 @@ def _phrases(line: LineReading, to_page: Array, rules: _Rules) -> list[_Phrase]:
     cuts = [
         index
         for index in range(1, len(words))
-        if not (words[index].attached and not unspaced(words[index - 1].text, words[index].text))
+        if (not words[index].attached or unspaced(words[index - 1].text, words[index].text))
         and (
             xs[index, 0] - xs[index - 1, 1] > _GUTTER
             or rules.parts(

@@ -21,8 +21,9 @@ from docanalysis.store.tables import (
     LabelledPage,
     LabelledRegion,
 )
-from docanalysis.text.ctc import COLUMNS_PER_FRAME, FORMULA
+from docanalysis.text.ctc import COLUMNS_PER_FRAME
 from docanalysis.training.holdings import text_model_for
+from docanalysis.training.importing.records import with_formula_marks
 from docanalysis.training.labelled_formulas import image_columns
 from docanalysis.training.labelled_lines import STORED_ROWS, strip_columns
 from docanalysis.training.synthesis.wear import encode
@@ -44,9 +45,8 @@ def forget(session: Session, number: int) -> None:
 def learn_line(
     session: Session, scan: ScannedPage, line: Line, correction: Correction, models: Path | None
 ) -> None:
-    text = line.text
-    for word in scan.page.inside(line, InlineFormula):
-        text = text.replace(word.text, FORMULA, 1)
+    formulas = scan.page.inside(line, InlineFormula)
+    text = with_formula_marks(line.text, (own.text for own in formulas))
     columns = strip_columns(scan.strip(line, STORED_ROWS))
     # A whole paragraph that was typed for one box is no line.
     if len(text) <= columns["strip_columns"] // (COLUMNS_PER_FRAME + 1):

@@ -71,11 +71,11 @@ class Evaluator:
 
     def score(self, dataset: Dataset, split: str) -> Scores:
         scores, own = Scores(), {"dataset_id": dataset.id, "split": split}
-        whole = set()
+        whole, kinds = set(), labelled_kinds(self._session, dataset.name)
         for number in self._session.scalars(select(LabelledPage.id).filter_by(**own)).all():
             page = self._session.get_one(LabelledPage, number)
             read = self._analyzer.analyze(decode(page.image)).pages[0]
-            _count_regions(scores, page, read, labelled_kinds(self._session, dataset.name))
+            _count_regions(scores, page, read, kinds)
             if (
                 truth := page.text
                 or "\n".join(line.text for line in page.lines) * page.lines_complete

@@ -78,10 +78,10 @@ def fingerprints(engine: Engine, model: str, datasets: Iterable[str]) -> dict[st
     return found
 
 
-def line_texts(engine: Engine, datasets: Sequence[str], split: str = "train") -> Iterator[str]:
+def line_texts(engine: Engine, datasets: Sequence[str]) -> Iterator[str]:
     query = select(LabelledLine.text).join(Dataset).where(Dataset.name.in_(datasets))
     with engine.connect().execution_options(yield_per=10_000) as connection:
-        yield from connection.scalars(query.where(LabelledLine.split == split))
+        yield from connection.scalars(query.where(LabelledLine.split == "train"))
 
 
 def text_model_for(texts: Iterable[str], models: Path | None) -> str:

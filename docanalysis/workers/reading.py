@@ -4,7 +4,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 import cv2
@@ -36,8 +35,13 @@ def analyzer(settings: Settings) -> Analyzer:
 
         path, distance, strict = settings.lexicon
         words = Lexicon.from_file(path, distance, strict=strict)
-    options: Any = {name: getattr(settings, name) for name in ("language", "explain", "threads")}
-    return Analyzer(settings.models, words, **options)
+    return Analyzer(
+        settings.models,
+        words,
+        language=settings.language,
+        explain=settings.explain,
+        threads=settings.threads,
+    )
 
 
 class _LastSource:

@@ -8,7 +8,6 @@ import numpy as np
 
 from docanalysis.errors import InputError
 from docanalysis.graph import Document, InlineFormula, Line, Page
-from docanalysis.graph.geometry import corners
 from docanalysis.training.importing.checking import checked, sifted
 from docanalysis.training.importing.folders import Folder
 from docanalysis.training.importing.records import (
@@ -50,7 +49,7 @@ def _truth(page: Page) -> TruePage:
             tidied(
                 with_formula_marks(line.text, (f.text for f in page.inside(line, InlineFormula)))
             ),
-            np.array(line.polygon) if line.polygon else corners(line.box),
+            np.array(line.outline()),
             np.reshape(line.baseline, (-1, 2)),
             owners.get(line.id),
             line.id,
