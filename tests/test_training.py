@@ -66,8 +66,9 @@ def runs(database):
 
 
 def test_synthesis_is_seeded_and_goes_on_where_it_stopped(cli, fonts, made, database):
-    for count in (10, 30):
-        cli("dataset", "synthesise", "made", "--lines", count, "--fonts", fonts, "--db", database)
+    synthesise = "dataset", "synthesise", "made", "--fonts", fonts, "--db", database
+    for count, workers in ((10, 0), (30, 2)):
+        cli(*synthesise, "--lines", count, "--workers", workers)
     query = select(LabelledLine.text, LabelledLine.strip).order_by(LabelledLine.id)
     with open_database(database).connect() as ours, open_database(str(made)).connect() as theirs:
         assert ours.execute(query).all() == theirs.execute(query.limit(30)).all()
@@ -109,8 +110,8 @@ def test_the_crnn_learns_from_nothing(cli, made, tmp_path):
 def test_a_run_stopped_by_its_time_budget_resumes_to_the_same_weights(cli, made, tmp_path):
     arguments = "train", "text", "--recipe", recipe(tmp_path, 6), "--db", made, "--threads", 1, "-o"
     assert "step 1 of 6" in cli(*arguments, tmp_path / "stopped", "--minutes", 0).stderr
-    for name in ("stopped", "straight"):
-        assert "step 6 of 6" in cli(*arguments, tmp_path / name).stderr
+    for name, workers in (("stopped", 2), ("straight", 0)):
+        assert "step 6 of 6" in cli(*arguments, tmp_path / name, "--workers", workers).stderr
     stopped, straight = (
         tmp_path / name / "text/weights.safetensors" for name in ("stopped", "straight")
     )

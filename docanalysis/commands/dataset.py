@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from docanalysis.commands.common import complain, report, show_progress
-from docanalysis.commands.options import DEFAULT_DATABASE, Database
+from docanalysis.commands.options import DEFAULT_DATABASE, Database, Workers
 from docanalysis.errors import InputError
 
 app = typer.Typer(help="Put training data into the database.", no_args_is_help=True)
@@ -61,6 +61,7 @@ def synthesise(
         list[Path] | None,
         typer.Option(metavar="DIR", help="Where fonts are. By default /usr/share."),
     ] = None,
+    workers: Workers = 0,
     database: Database = DEFAULT_DATABASE,
 ) -> None:
     """Make labelled lines, pages, formulas and diagrams.
@@ -86,7 +87,7 @@ def synthesise(
     with Session(open_database(database)) as session:
         dataset = ensure_dataset(session, name, synthetic=True)
         if formulas:
-            reached = fill_formulas(session, dataset, formulas, latex or [], ink or [])
+            reached = fill_formulas(session, dataset, formulas, latex or [], ink or [], workers)
             show_progress(f"{name}: formulas", reached, formulas)
         if lines or pages or diagrams:
             bank = InkBank(aligned_inks(session, ink), []) if ink and lines else None
@@ -95,7 +96,7 @@ def synthesise(
             square = script is not None and script.wide
             catalogue = Catalogue(fonts or [Path("/usr/share")], family or [], square=square)
             materials = Materials(
-                catalogue, script or Phrases(*wording), maths, foreign, blank, bank
+                catalogue, script or Phrases(*wording), maths, foreign, blank, bank, workers
             )
         for label, count, fill in (
             ("lines", lines, fill_lines),

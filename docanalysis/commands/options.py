@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -78,3 +79,14 @@ def reading_settings(
         raise typer.BadParameter(str(error), param_hint="--language") from error
     words = (path.absolute(), distance, strict) if path else None
     return Settings(models and models.absolute(), words, explain, password, language)
+
+
+def _forkable(workers: int) -> int:
+    if workers and not hasattr(os, "fork"):
+        raise typer.BadParameter("this system cannot fork processes")
+    return workers
+
+
+Workers = Annotated[
+    int, typer.Option(min=0, callback=_forkable, help="Further processes that prepare samples.")
+]

@@ -60,6 +60,7 @@ def train(
         int, typer.Option(min=1, max=10**6, help="How often the detector counts each of your rows.")
     ] = 1,
     threads: Annotated[int | None, typer.Option(min=1, help="By default, one a core.")] = None,
+    workers: options.Workers = 0,
     database: options.Database = options.DEFAULT_DATABASE,
 ) -> None:
     """Train a model from the database.
@@ -104,7 +105,8 @@ def train(
         settings = tuning_recipe(engine, model, parent, data or [], weight)
     if steps:
         settings.network.steps = steps
-    record = Training(engine, model, settings, output, parent, minutes, report).run(module or [])
+    training = Training(engine, model, settings, output, parent, minutes, report, workers)
+    record = training.run(module or [])
     for name, (before, after) in (record.worse or {}).items():
         report(f"this run made things worse: {name} went from {before:.2f} to {after:.2f}")
     report(f"run {record.number} wrote {output / model}: read with --models {output}")

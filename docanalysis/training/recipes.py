@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt, ValidationError
 
 from docanalysis.errors import ModelError, first_fault
+from docanalysis.runtime import describe, loading
 
 
 class _Strict(BaseModel):
@@ -14,6 +15,7 @@ class _Strict(BaseModel):
 
 
 class NetworkRecipe(_Strict):
+    #: Left out, it is that of the parent, if there is one.
     preset: str = "compact"
     steps: PositiveInt
     #: The input pixels in one batch; for TAP, the points; for InstGNN, the strokes.
@@ -56,6 +58,12 @@ class Recipe(_Strict):
     bayes: Sources | None = None
     #: TAP's: the formulas that the language model counts.
     language: Sources | None = None
+
+
+def recipe_of(model: Path) -> Recipe:
+    """The one that made the model in that folder."""
+    with loading(model):
+        return Recipe.model_validate(describe(model)["recipe"])
 
 
 def read_recipe(path: Path) -> Recipe:

@@ -2,10 +2,11 @@
 
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ from docanalysis.training.layout_task import LayoutTask
 from docanalysis.training.networks.export import write_model
 from docanalysis.training.networks.layers import inherit
 from docanalysis.training.networks.loop import Task, Trainer
-from docanalysis.training.recipes import Recipe
+from docanalysis.training.recipes import Recipe, recipe_of
 from docanalysis.training.records import Record, recorded
 from docanalysis.training.stroke_map_task import StrokeMapTask
 from docanalysis.training.text_map_task import TextMapTask
@@ -65,11 +66,15 @@ class Training:
     start: Path | None
     minutes: float | None
     report: Callable[[str], None]
+    #: Processes that prepare batches, beside the one that trains.
+    workers: int = 0
 
     def run(self, modules: Sequence[str] = ()) -> Record:
         """With `modules`, only the counts of those in the detector change."""
         if self.name == "detector" and self.recipe.bayes is None:
             raise ModelError("a detector's recipe needs a [bayes] section")
+        if self._parent and "preset" not in self.recipe.network.model_fields_set:
+            self.recipe.network.preset = recipe_of(self._parent).network.preset
         self._folder.mkdir(parents=True, exist_ok=True)
         with recorded(self.engine, self.name, self._folder, self._origin, self.report) as record:
             if self.name != "detector" or not (modules or self.recipe.tuning):
@@ -122,15 +127,18 @@ class Training:
             if self._parent:
                 inherit(task.network, load_file(self._parent / WEIGHTS))
             trainer = Trainer(task, self.recipe.network, self._folder, lineage)
+            before = trainer.validate() if self.recipe.tuning else {}
+            trainer.resume()
         except (OSError, KeyError, RuntimeError, SafetensorError) as error:
             reason = "they are another kind of model's" if type(error) is KeyError else str(error)
             raise ModelError(
                 f"cannot go on from the saved {self.name} weights: {reason.splitlines()[0]}"
             ) from error
-        before = trainer.untrained() if self.recipe.tuning else {}
         if before:
             record.add_point(0, self.recipe.network.steps, 0, before)
-        record.figures |= trainer.run(self.minutes, record.add_point)
+        if self.workers:  # Each must open its own connections.
+            os.register_at_fork(after_in_child=partial(self.engine.dispose, close=False))
+        record.figures |= trainer.run(self.minutes, record.add_point, self.workers)
         record.compare(before, errors=is_text_model(self.name))
         training = {"steps": trainer.step, "minutes": round(trainer.seconds / 60, 1)}
         record.figures |= training

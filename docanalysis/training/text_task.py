@@ -1,6 +1,7 @@
 """What the CRNN learns from: the labelled strips in the database."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -112,34 +113,30 @@ class TextTask:
         if self._ideographs:  # Newspapers come at seven pixels to a character.
             strips = [_coarsened(random, s) if random.random() < 0.12 else s for s in strips]
         labels = [self._alphabet.encode(text) for _, text in lines]
-        found = [
-            (row, self._ideographs[character])
-            for row, (_, text) in enumerate(lines)
+        # A line with more characters than its frames can hold has no alignment, and no loss.
+        ideographs = [
+            self._ideographs[character]
+            for (_, text), own in zip(lines, labels, strict=True)
+            if self._ideographs and _least_frames(own) <= width // COLUMNS_PER_FRAME
             for character in text
             if character in self._ideographs
         ]
-        owners, ideographs = zip(*found, strict=True) if found else ((), ())
         return (
             torch.from_numpy(stack_strips(strips, width)),
             torch.tensor([label for line in labels for label in line], dtype=torch.long),
             torch.tensor([len(line) for line in labels]),
             torch.tensor(ideographs, dtype=torch.long),
-            torch.tensor(owners, dtype=torch.long),
         )
 
     def loss(self, run: Run, *batch: Tensor) -> Tensor:
-        ink, labels, lengths, ideographs, owners = batch
+        ink, labels, lengths, ideographs = batch
         output, logits = run(ink, labels, lengths) if self._ideographs else (run(ink), None)
         frames = torch.full_like(lengths, output.shape[1])
-        losses = nn.functional.ctc_loss(
-            output.transpose(0, 1), labels, frames, lengths, reduction="none", zero_infinity=True
+        total = nn.functional.ctc_loss(
+            output.transpose(0, 1), labels, frames, lengths, reduction="sum", zero_infinity=True
         )
-        total = losses.sum()
         if logits is not None:
-            # A line with more characters than its frames can hold has no loss, and no alignment.
-            repeats = [(own[1:] == own[:-1]).sum() for own in labels.split(lengths.tolist())]
-            fits = lengths + torch.stack(repeats) <= frames
-            total += nn.functional.cross_entropy(logits, ideographs[fits[owners]], reduction="sum")
+            total = total + nn.functional.cross_entropy(logits, ideographs, reduction="sum")
         return total / (frames.sum() * COLUMNS_PER_FRAME / 12)  # About one character's loss.
 
     def validate(self, run: Run) -> dict[str, float]:
@@ -190,6 +187,10 @@ class TextTask:
             )
             found = {row.id: (decode(row.strip), row.text) for row in rows}
         return [self._rehearsed[~number] if number < 0 else found[number] for number in ids]
+
+
+def _least_frames(labels: Sequence[int]) -> int:
+    return len(labels) + sum(first == second for first, second in pairwise(labels))
 
 
 def _coarsened(random: Random, strip: Grey) -> Grey:

@@ -11,12 +11,11 @@ from docanalysis.runtime import (
     MODEL_NAMES,
     TEXT,
     TEXT_HAND,
-    describe,
     is_text_model,
     model_folder,
 )
 from docanalysis.training.holdings import line_texts, sample_counts, text_model_for
-from docanalysis.training.recipes import NetworkRecipe, Recipe, Sources
+from docanalysis.training.recipes import NetworkRecipe, Recipe, Sources, recipe_of
 
 #: Steps for each sample, and the fewest and the most.
 _STEPS_EACH, _FEWEST_STEPS, _MOST_STEPS = 4, 300, 3000
@@ -55,9 +54,8 @@ def tuning_recipe(
         raise DatabaseError(
             f"the database has nothing to train {model} on: `review` and `dataset import` add data"
         )
-    made = NetworkRecipe.model_validate(describe(parent)["recipe"]["network"])
+    made = recipe_of(parent).network
     network = NetworkRecipe(
-        preset=made.preset,
         symbol_height=made.symbol_height,
         steps=min(max(_STEPS_EACH * sum(counts.values()), _FEWEST_STEPS), _MOST_STEPS),
         batch_pixels=_TEXT_PIXELS if is_text_model(model) else made.batch_pixels // 2 + 1,

@@ -4,8 +4,9 @@ import copy
 import math
 import time
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
@@ -13,6 +14,7 @@ import torch
 from safetensors import safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
 from docanalysis.files import write_atomically
 from docanalysis.training.networks.export import Graph
@@ -50,8 +52,16 @@ class Task(Protocol):
         """What must be stored with the weights to use them."""
 
 
+class _Batches(Dataset[tuple[Tensor, ...]]):
+    def __init__(self, task: Task) -> None:
+        self._task = task
+
+    def __getitem__(self, step: int) -> tuple[Tensor, ...]:
+        return self._task.batch(step)
+
+
 class Trainer:
-    """Goes on from the checkpoint in `folder`, if there is one of the same `lineage`."""
+    """Checkpoints are kept in `folder`, marked with the run's `lineage`."""
 
     def __init__(self, task: Task, recipe: NetworkRecipe, folder: Path, lineage: str = "") -> None:
         self._lineage = lineage
@@ -61,7 +71,6 @@ class Trainer:
         self._network = task.network.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         #: The running average of the weights, which is what gets validated and shipped.
         self.average: nn.Module = copy.deepcopy(self._network).eval()
-        self._start = copy.deepcopy(self.average)
         self.step, self.seconds = 0, 0.0
         matrices: list[Tensor] = []
         others: list[Tensor] = []
@@ -72,39 +81,58 @@ class Trainer:
             Muon(matrices, recipe.weight_decay, torch.bfloat16 if self._half else torch.float32),
             torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0.01, fused=True),
         ]
+
+    def resume(self) -> None:
+        """Goes on from the checkpoint, if there is one of the same lineage."""
         if self._checkpoint.exists():
             with safe_open(self._checkpoint, "pt") as saved:
-                same = (saved.metadata() or {}).get("lineage", "") == lineage
+                same = (saved.metadata() or {}).get("lineage", "") == self._lineage
             if same:
                 self._restore()
 
-    def untrained(self) -> dict[str, float]:
-        """The figures of the weights that the task came with."""
-        return self._validate(self._start)
+    @torch.no_grad()
+    def validate(self) -> dict[str, float]:
+        return self._task.validate(partial(self._run, self.average))
 
-    def run(self, minutes: float | None, report: Report) -> dict[str, float]:
+    def run(self, minutes: float | None, report: Report, workers: int = 0) -> dict[str, float]:
         """Trains until the recipe's last step or the end of `minutes`. Returns the figures."""
         deadline = time.monotonic() + 60 * (math.inf if minutes is None else minutes)
+        batches = self._batches(workers)
         while True:
             began, losses = time.monotonic(), []
             pause = min(deadline, began + min(max(self.seconds / 3, _FIRST_PAUSE), _LONGEST_PAUSE))
             while self.step < self._recipe.steps and (time.monotonic() < pause or not self.step):
-                losses.append(self._take_step())
+                losses.append(self._take_step(next(batches)))
             self.seconds += time.monotonic() - began
             self._save()
             figures = {"loss": sum(losses) / len(losses)} if losses else {}
-            figures |= self._validate(self.average)
+            figures |= self.validate()
             report(self.step, self._recipe.steps, self.seconds, figures)
             if self.step >= self._recipe.steps or time.monotonic() >= deadline:
                 return figures
 
-    def _take_step(self) -> float:
+    def _batches(self, workers: int) -> Iterator[tuple[Tensor, ...]]:
+        """From this step on. So many processes prepare them ahead."""
+        if not workers:
+            return map(self._task.batch, count(self.step))
+        return iter(
+            DataLoader(
+                _Batches(self._task),
+                batch_size=None,
+                sampler=count(self.step),
+                num_workers=workers,
+                prefetch_factor=4,
+                multiprocessing_context="fork",
+            )
+        )
+
+    def _take_step(self, batch: tuple[Tensor, ...]) -> float:
         recipe = self._recipe
         left = (recipe.steps - self.step) / max(recipe.cooldown * recipe.steps, 1)
         rate = recipe.learning_rate * min(1, (self.step + 1) / _WARMUP_STEPS, left)
         torch.manual_seed(self.step)  # So that dropout does not depend on where a run stopped.
-        batch = (part.to(self._device) for part in self._task.batch(self.step))
-        loss = self._task.loss(partial(self._run, self._network), *batch)
+        parts = (part.to(self._device) for part in batch)
+        loss = self._task.loss(partial(self._run, self._network), *parts)
         self._network.zero_grad()
         loss.backward()
         if nn.utils.clip_grad_norm_(self._network.parameters(), 2).isfinite():
@@ -117,10 +145,6 @@ class Trainer:
             if average.is_floating_point():
                 average.lerp_(current[name], max(0.002, 10 / (self.step + 9)))
         return loss.item()
-
-    @torch.no_grad()
-    def _validate(self, network: nn.Module) -> dict[str, float]:
-        return self._task.validate(partial(self._run, network))
 
     def _run(self, network: nn.Module, *inputs: Tensor) -> Any:
         first, *others = (part.to(self._device) for part in inputs)

@@ -1,5 +1,6 @@
 """Adds synthetic formulas to a data set, in lots that depend only on its name and their number."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import repeat
@@ -21,6 +22,7 @@ from docanalysis.training.labelled_formulas import (
     ink_columns,
     stored_strokes,
 )
+from docanalysis.training.synthesis.forking import in_order
 from docanalysis.training.synthesis.handwriting import Written
 from docanalysis.training.synthesis.maths import invent_formula
 from docanalysis.training.synthesis.recombination import InkBank
@@ -34,7 +36,12 @@ _MOST_TOKENS = 130
 
 
 def fill_formulas(
-    session: Session, dataset: Dataset, count: int, latex: Sequence[str], ink: Sequence[str]
+    session: Session,
+    dataset: Dataset,
+    count: int,
+    latex: Sequence[str],
+    ink: Sequence[str],
+    workers: int,
 ) -> Iterator[int]:
     """Yields the number reached. The second lot is for validation, from `val` LaTeX if any."""
     engine = cast(Engine, session.get_bind())
@@ -49,20 +56,20 @@ def fill_formulas(
         if ink
         else None
     )
-    while reached < count:
-        number, done = divmod(reached, _LOT)
-        random, split = (
-            Random(f"{dataset.name} formulas {number}"),
-            "val" if number == 1 else "train",
-        )
-        lot = _written(random, bank) if bank else _typeset(random, known[split] or known["train"])
-        common = {"dataset_id": dataset.id, "document": dataset.name, "split": split}
-        rows = [
-            common | {"name": str(position)} | columns
-            for position, columns in zip(
-                range(reached - done, min(reached - done + _LOT, count)), lot, strict=False
-            )
-        ][done:]
+    name, common = dataset.name, {"dataset_id": dataset.id, "document": dataset.name}
+
+    def lot(number: int) -> list[dict[str, Any]]:
+        random, split = Random(f"{name} formulas {number}"), "val" if number == 1 else "train"
+        made = _written(random, bank) if bank else _typeset(random, known[split] or known["train"])
+        positions = range(number * _LOT, min((number + 1) * _LOT, count))
+        return [
+            common | {"split": split, "name": str(position)} | columns
+            for position, columns in zip(positions, made, strict=False)
+        ]
+
+    lots = range(reached // _LOT, math.ceil(count / _LOT)) if reached < count else ()
+    for rows in in_order(lot, lots, workers):
+        del rows[: reached % _LOT]
         session.execute(insert(LabelledFormula), rows)
         session.commit()
         yield (reached := reached + len(rows))

@@ -150,8 +150,8 @@ def _installed(folders: Iterable[Path]) -> Iterator[tuple[str, Path, int, str]]:
     for path in sorted(path for folder in folders for path in folder.rglob("*.[ot]t[fc]")):
         for index in count():
             try:
-                font = _font(path, index, 20)
-                has_small_letters = font.getbbox("p", anchor="ls")[3] > 1
+                font = _font(path, index, 100)
+                has_small_letters = font.getbbox("p", anchor="ls")[3] > 3
             except OSError:  # A bitmap font, or the end of the file's faces.
                 break
             name, style = (part or "" for part in font.getname())
