@@ -66,7 +66,7 @@ def picture_of_image(image: Grey, height: float) -> Picture | None:
     return marks.picture(height) if marks else None
 
 
-def without_grain(image: Grey) -> Grey:
+def _without_grain(image: Grey) -> Grey:
     """Softens a thresholded or noisy scan. A clean picture with smooth edges stays as it is."""
     counts = cv2.calcHist([image], [0], None, [256], [0, 256])
     clean = np.count_nonzero(counts) > 2 and counts.max() > _EVEN_GROUND * image.size
@@ -76,7 +76,7 @@ def without_grain(image: Grey) -> Grey:
 def find_marks(image: Grey) -> ImageMarks | None:
     """None for a blank image."""
     shrink = min(1, (_WORKING_PIXELS / image.size) ** 0.5)
-    marks = _marks(_resized(image, shrink))
+    marks = _marks(_without_grain(_resized(image, shrink)))
     level, mask = cv2.threshold(marks, 0, 1, cv2.THRESH_OTSU)
     if marks.max() < _LEAST_CONTRAST or not mask.any():
         return None

@@ -26,7 +26,6 @@ from docanalysis.formulas.pictures import (
     check_area,
     find_marks,
     picture_of_strokes,
-    without_grain,
 )
 from docanalysis.formulas.search import Found, Voter, search
 from docanalysis.formulas.symbols import ABOVE, BELOW
@@ -140,7 +139,7 @@ class FormulaReader:
 
     def read_image(self, image: Grey, model: Model | None = None) -> Formula | None:
         """None if it is blank. Unless told, it tries print first and then handwriting."""
-        if (marks := find_marks(without_grain(image))) is None:
+        if (marks := find_marks(image)) is None:
             return None
         shown, lines = partial(marks.picture, _SHOWN_HEIGHT), split_lines(marks)
         by_lines = cache(partial(self._read_lines, lines))

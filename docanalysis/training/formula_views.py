@@ -14,7 +14,9 @@ from docanalysis.training.synthesis.fill_formulas import SET_HEIGHT
 from docanalysis.training.synthesis.wear import Scanner, decode, resample, scan
 
 #: Pixels to a symbol, and round the formula, when ink is put on paper.
-_PAPER_HEIGHT, _PAPER_MARGIN = 24, 10
+_PAPER_HEIGHT, _PAPER_MARGIN = 20, 10
+#: The share of the inks that are.
+_ON_PAPER = 0.42
 
 
 def varied_path(
@@ -55,7 +57,7 @@ def varied_picture(
         for number in inked:
             middles[number] = np.vstack([strokes[stroke] for stroke in places[number]]).mean(0)
         picture = None
-        if random and random.random() < 0.12:
+        if random and random.random() < _ON_PAPER:
             picture = picture_of_image(_on_paper(random, strokes), height)
         if picture is None:
             weight = random.triangular(0.8, 2.2, 1.2) if random else 1.3
@@ -101,42 +103,57 @@ def _varied_strokes(random: Random | None, formula: LabelledFormula) -> list[Arr
 
 
 def _printed(random: Random, clean: Grey) -> Grey:
-    process = random.choices(["digital", "bilevel", "grey"], [56, 22, 22])[0]
-    coarsest = 8 if process == "digital" else 12
-    scanner = Scanner(
-        process, random.triangular(coarsest, SET_HEIGHT, SET_HEIGHT), 0.7 * random.random()
-    )
-    ink = 1 - clean.astype(np.float32) / 255
+    process = random.choices(["digital", "bilevel", "grey"], [46, 18, 36])[0]
+    coarsest = 8 if process == "digital" else 11
+    scanner = Scanner(process, random.triangular(coarsest, SET_HEIGHT, 19), 0.7 * random.random())
+    ink: Array = 1 - clean.astype(np.float32) / 255
     if random.random() < 0.5:  # Renderers differ in how heavy they make thin lines.
         heavier = cv2.dilate(ink, np.ones((2, 2), np.uint8))
         ink = (ink + (heavier - ink) * random.uniform(-0.25, 0.7)).clip(0, 1)
-    return scan(random, scanner, ink, SET_HEIGHT, peak=0.7)
+    if process != "digital" and random.random() < 0.6:
+        rows, columns = ink.shape
+        tilt = random.uniform(-1, 1) * min(0.015, 18 / columns)  # Its ends stay within the border.
+        move = np.array([[1, 0, 0], [tilt, 1, -tilt * columns / 2]])
+        ink = cv2.warpAffine(ink, move, (columns, rows))
+    image = scan(random, scanner, ink, SET_HEIGHT, peak=0.7)
+    if process == "grey" and scanner.text_height > 12.5 and random.random() < 0.45:
+        # Thresholded after the lens and the sensor, which joins and breaks small type.
+        level, _ = cv2.threshold(image, 0, 255, cv2.THRESH_OTSU)
+        level += random.uniform(-0.2, 0.3) * (float(np.median(image[::3, ::3])) - level)
+        return cv2.threshold(image, level, 255, cv2.THRESH_BINARY)[1]
+    return image
 
 
 def _photographed(random: Random, image: Grey) -> Grey:
     rows, columns = image.shape
-    slant, tilt = random.gauss(0, 0.05), random.gauss(0, 0.03) * min(1, 3 * rows / columns)
-    stretch = random.lognormvariate(0, 0.06)
+    slant, tilt = random.gauss(0, 0.08), random.gauss(0, 0.03) * min(1, 3 * rows / columns)
+    stretch = random.lognormvariate(0, 0.1)
     move = np.array([[stretch, slant, 3 - slant * rows / 2], [tilt, 1, 3 - tilt * columns / 2]])
     size = round(columns * stretch) + 6, rows + 6
-    return cv2.warpAffine(image, move, size, borderValue=(float(np.median(image)),))
+    paper = float(np.median(image[::3, ::3]))
+    image = cv2.warpAffine(image, move, size, borderValue=(paper,))
+    if rows > 60 and random.random() < 0.4:  # With another pen.
+        image = random.choice([cv2.erode, cv2.dilate])(image, np.ones((2, 2), np.uint8))
+    return image
 
 
 def _on_paper(random: Random, strokes: list[Array]) -> Grey:
-    ink = draw(strokes, _PAPER_HEIGHT, random.triangular(1.5, 4.5, 2.5), _PAPER_MARGIN)
+    ink = draw(strokes, _PAPER_HEIGHT, random.triangular(1.2, 4.2, 2.2), _PAPER_MARGIN)
     rows, columns = ink.shape
-    if random.random() < 0.4:  # A ruled line, or a line to answer on.
-        y, rule = round(rows - _PAPER_MARGIN + random.gauss(0, 4)), np.zeros_like(ink)
-        cv2.line(
-            rule,
-            (0, y),
-            (columns, y + random.randint(-3, 3)),
-            (random.randint(50, 230),),
-            1,
-            cv2.LINE_AA,
-        )
+    own = ink[_PAPER_MARGIN:-_PAPER_MARGIN].copy()
+    for above in (True, False):
+        if random.random() < 0.2:  # The edge of the next line.
+            depth = min(len(own), random.randint(3, _PAPER_MARGIN))
+            edge = np.roll(own[-depth:] if above else own[:depth], random.randrange(columns), 1)
+            ink[slice(depth) if above else slice(-depth, None)] |= edge
+    if random.random() < 0.35:  # Ruled lines, or a line to answer on.
+        rule, shade = np.zeros_like(ink), random.randint(40, 230)
+        lowest = round(rows - _PAPER_MARGIN + random.gauss(-1, 4))
+        pitch = random.choice([rows, round(_PAPER_HEIGHT * random.uniform(1.6, 3))])
+        slope = random.randint(-3, 3)
+        for y in range(lowest, 0, -pitch):
+            cv2.line(rule, (0, y), (columns, y + slope), (shade,), 1, cv2.LINE_AA)
         ink = np.maximum(ink, rule)
-    scanner = Scanner(
-        random.choice(["grey", "grey", "grey", "bilevel"]), _PAPER_HEIGHT, 0.8 * random.random()
-    )
+    process = "grey" if random.random() < 0.85 else "bilevel"
+    scanner = Scanner(process, _PAPER_HEIGHT, 0.8 * random.random())
     return scan(random, scanner, ink.astype(np.float32) / 255, _PAPER_HEIGHT, peak=0.9)

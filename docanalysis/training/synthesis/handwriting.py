@@ -16,11 +16,13 @@ from docanalysis.formulas.writing import bracket_pairs
 
 # The top and bottom of symbols that stand on the baseline. Others are centred on the axis.
 _SPANS = {
-    (-1, 0): r"a c e m n o r s u v w x z \alpha \pi \sigma \cos \infty",
-    (-1.6, 0): r"b d h k l t ! \theta \lambda \Delta \forall \exists \lim \tan",
+    (-1, 0): r"a c e m n o r s u v w x z \alpha \pi \sigma \cos \infty \omega \tau \varepsilon :",
+    (-1.6, 0): r"b d h k l t ! \theta \lambda \Delta \forall \exists \lim \tan \partial \delta",
     (-1.5, 0): " ".join("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"),
-    (-1.35, 0): r"i \sin",
-    (-1, 0.8): r"g p q y \gamma \mu",
+    (-1.35, 0): r"i \sin \angle \perp \Omega \% \nabla",
+    (-1.6, 0.1): r"\uparrow \downarrow",
+    (-0.9, 0.4): ";",
+    (-1, 0.8): r"g p q y \gamma \mu \rho \eta \varphi",
     (-1.5, 0.6): r"f j \beta \phi \log",
     (-1.65, 0.4): r"( ) [ ] \{ \} | /",
     (-2.4, 1.2): r"\int",
@@ -69,7 +71,9 @@ class Hand:
 
     def __init__(self, random: Random, sample: Callable[[str], list[Array]]) -> None:
         self._random, self._sample = random, sample
-        self._gap = random.lognormvariate(-0.9, 0.4)
+        # On paper, people write closer than on a tablet.
+        self._gap = random.lognormvariate(random.choice([-0.9, -1.6]), 0.4)
+        self._air = min(1, self._gap / 0.35)
         self._script = random.uniform(0.5, 0.8)
         self._care = random.uniform(0.04, 0.15)
         self._sink, self._rise = random.uniform(-0.1, 0.5), random.uniform(-0.15, 0.5)
@@ -116,7 +120,7 @@ class Hand:
             height, middle = (span[1] - span[0]) * size, sum(span) / 2
             width = min(height, 2.6 if atom.token in (r"\int", r"\sum") else 2) * min(shape, 5)
         else:
-            usual = 1.7 if atom.token == r"\rightarrow" else random.uniform(0.8, 1.35)
+            usual = 1.7 if atom.token.endswith("ightarrow") else random.uniform(0.8, 1.35)
             longest, middle = _DOTS.get(atom.token, (usual, _AXIS))
             width, height = np.array([min(shape, 1), min(1 / shape, 1)]) * longest * size
         own = fitted(real, 0, middle - height / 2, width, height)
@@ -130,7 +134,7 @@ class Hand:
         )
         thickness = min(width / aspect(real), 0.2 + 0.03 * width)
         for part, (x0, y0, x1, y1), side in zip(parts, boxes, (-1, 1), strict=True):
-            edge = _AXIS + side * (thickness / 2 + random.uniform(0.08, 0.6))
+            edge = _AXIS + side * (thickness / 2 + random.uniform(0.08, 0.6) * self._air)
             x = (width - x1 + x0) * random.triangular(0.1, 0.9) - x0
             part.move(x, edge - (y1 if side < 0 else y0), scale)
         bar = fitted(real, 0, _AXIS - thickness / 2, width, thickness)

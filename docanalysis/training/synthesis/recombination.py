@@ -12,10 +12,12 @@ from docanalysis.arrays import Array
 from docanalysis.formulas.symbols import ROOT, SQUARE_ROOT
 from docanalysis.formulas.tree import Atom, Row, atoms, mapped, placed_tokens, row_of, tokens_of
 from docanalysis.training.synthesis.handwriting import SPAN_OF, Hand, Written, aspect, fitted
+from docanalysis.training.synthesis.sketched_symbols import SKETCHED, sketched
 from docanalysis.training.synthesis.variation import random_part, renamed
 
 #: Tokens that are written alike, so that either may lend the other its strokes.
-_SAME_STROKES = {ROOT: SQUARE_ROOT, r"\cdot": ".", r"\cdots": r"\ldots"}
+_SAME_STROKES = {ROOT: SQUARE_ROOT, r"\cdot": ".", r"\cdots": r"\ldots", "O": "0", "W": "w"}
+_SAME_STROKES |= {"Z": "z", r"\circ": "o", r"\omega": "w"}
 #: Any of a group can take another's place in a real layout.
 _EXCHANGEABLE = [
     r"a c e m n o r s u v w x z \alpha \pi \sigma x a n",
@@ -42,7 +44,8 @@ class InkBank:
                 token = _SAME_STROKES.get(atom.token, atom.token)
                 self._symbols[token].append(atom.place)
                 self._own_symbols[writer, token].append(atom.place)
-        self._known = {*self._symbols, *(t for t, s in _SAME_STROKES.items() if s in self._symbols)}
+        lent = (token for token, lender in _SAME_STROKES.items() if lender in self._symbols)
+        self._known = {*self._symbols, *lent, *SKETCHED}
 
     def __contains__(self, token: str) -> bool:
         return token in self._known
@@ -53,6 +56,8 @@ class InkBank:
     def symbol(self, random: Random, writer: str, token: str) -> list[Array]:
         """The writer's own, as far as those go."""
         token = _SAME_STROKES.get(token, token)
+        if token not in self._symbols:
+            return sketched(random, token)
         own = self._own_symbols.get((writer, token), [])
         return random.choice(
             own if random.random() < len(own) / (len(own) + 6) else self._symbols[token]
@@ -62,7 +67,7 @@ class InkBank:
         """Each atom's `place` holds indices into the strokes."""
         writer, real = random.choice(self._inks)
         sample = partial(self.symbol, random, writer)
-        if random.random() < 0.6:
+        if random.random() < 0.72:
             # One writer forms a letter in one way.
             written = Hand(random, cache(sample) if random.random() < 0.3 else sample).write(
                 self._formula(random)
