@@ -1,4 +1,4 @@
-"""Seconds for small and large inputs, through the command and the Python API, beside Tesseract.
+"""Seconds for small and large inputs, through the command, the API and `batch`, beside Tesseract.
 
 python benchmarks/workloads.py PROSE.txt    needs pdfLaTeX and `tesseract`
 """
@@ -30,7 +30,8 @@ def inputs(author: Author, folder: Path) -> Iterator[Path]:
 
     def saved(name: str, image: Image.Image, pages: int = 1) -> Path:
         more: Any = {"save_all": True, "append_images": [image] * (pages - 1)} if pages > 1 else {}
-        image.save(path := folder / name, resolution=300, **more)
+        (path := folder / Path(name).stem / name).parent.mkdir()
+        image.save(path, resolution=300, **more)
         return path
 
     prose = "".join(author.paragraph() for _ in range(400))
@@ -63,12 +64,16 @@ def main(prose: Path) -> None:
     program, analyzer = Path(sys.executable).with_name("docanalysis"), docanalysis.Analyzer()
     # Tesseract is at its fastest on one thread.
     quiet = {"capture_output": True, "check": True, "env": os.environ | {"OMP_THREAD_LIMIT": "1"}}
-    print("input", "command", "Python", "Tesseract", sep="\t")
+    print("input", "command", "Python", "batch", "Tesseract", sep="\t")
     with tempfile.TemporaryDirectory() as scratch:
         for path in inputs(Author(Random(0), Phrases([prose])), Path(scratch)):
-            times = [seconds(subprocess.run, [program, "analyze", path], **quiet)]
+            batch = [program, "batch", path.parent, "-o", f"{path.parent} read"]
+            times = [
+                seconds(subprocess.run, [program, "analyze", path], **quiet),
+                seconds(analyzer.analyze, path),
+                seconds(subprocess.run, batch, **quiet),
+            ]
             if path.suffix != ".pdf":
-                times.append(seconds(analyzer.analyze, path))
                 times.append(seconds(subprocess.run, ["tesseract", path, "-"], **quiet))
             print(path.stem, *(f"{own:.2f}" for own in times), sep="\t", flush=True)
 
