@@ -75,7 +75,7 @@ class _Cutter:
         starts = [
             index
             for index, (above, row) in enumerate(pairwise(rows), 1)
-            if (len(row) == 1 and self._titles[row[0]])
+            if self._is_lone_heading(members, row)
             or tops[index] - self._boxes[above, 3].max() > _BREAK * self._heights[row].min()
         ]
         for start, end in pairwise([*starts, len(rows)]):
@@ -86,6 +86,13 @@ class _Cutter:
                     before = self._boxes[members, 1::2].mean(1) < tops[start]
                     return [members[before], members[~before]]
         return []
+
+    def _is_lone_heading(self, members: Array, row: Array) -> bool:
+        """With a picture running past it, a heading is only that of its own column."""
+        if len(row) > 1 or not self._titles[row[0]]:
+            return False
+        pictures, heading = self._boxes[members[self._areas[members]]], self._boxes[row[0]]
+        return not ((pictures[:, 1] < heading[1]) & (pictures[:, 3] > heading[3])).any()
 
     def _runs_through(self, members: Array, top: float, bottom: float) -> bool:
         """Whether the columns go on through a band without text: each has a picture of its own."""
