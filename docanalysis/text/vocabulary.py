@@ -120,6 +120,8 @@ class Vocabulary:
         return (seen + _PAIR_PRIOR) / (expected + _PAIR_PRIOR)
 
     def _counted(self, pieces: Sequence[str]) -> Array:
+        if not self._keys.size:
+            return np.zeros(len(pieces), np.uint32)
         keys = np.array([_key(piece) for piece in pieces], np.uint32)
         places = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
         return self._counts[places] * (self._keys[places] == keys)
@@ -133,11 +135,8 @@ class Vocabulary:
             return _NUMBER
         if not _is_word(piece):
             return _MIXED
-        key = np.uint32(_key(piece))
-        place = self._keys.searchsorted(key)
-        if place == len(self._keys) or self._keys[place] != key:
-            return 0
-        return _SEEN + _PER_LOG_COUNT * math.log(self._counts[place])
+        [count] = self._counted([piece])
+        return _SEEN + _PER_LOG_COUNT * math.log(count) if count else 0
 
 
 def _is_word(piece: str) -> bool:
