@@ -103,3 +103,18 @@ def test_the_vocabulary_settles_a_doubtful_word_but_not_a_clear_one():
     doubtful, clear = read("c", {"o": 0.55, "a": 0.45}, "mp c", {"o": 0.99, "a": 0.01}, "mp")
     assert vocabulary.respell(doubtful, LETTERS).text == "camp"
     assert vocabulary.respell(clear, LETTERS).text == "comp"
+
+
+@pytest.mark.parametrize(
+    ("positions", "expected"),
+    [
+        ([{"(": 0.6, "I": 0.4}], "("),
+        ([{"1": 0.6, "I": 0.4}], "1"),
+        (["H", {"6": 0.9, ",": 0.1}], "H6"),
+        (["MAR", {"S": 0.9, ",": 0.1}, "DEN"], "MARSDEN"),
+    ],
+)
+def test_common_short_words_do_not_oust_signs_numbers_codes_or_names(positions, expected):
+    vocabulary = Vocabulary.from_texts(["I H mar den"] * 40 + ["I H"] * 9000)
+    [word] = read(*positions)
+    assert vocabulary.respell(word, LETTERS).text == expected

@@ -30,8 +30,12 @@ _LEAST_PAIRS = 3
 #: The count that every pair is given beforehand, and the power of its odds.
 _PAIR_PRIOR, _PAIR_POWER = 1.0, 0.6
 _BEAM = 12
-# Natural log odds against a piece that was never seen.
-_SEEN, _PER_LOG_COUNT, _NUMBER, _MIXED = 1.5, 0.4, 3.0, -1.0
+# Natural log odds against a piece that was never seen. Numbers and signs are not counted.
+_SEEN, _PER_LOG_COUNT, _UNCOUNTED = 1.5, 0.4, 3.0
+#: The most that one or two letters get. Almost any are common, and would oust `&`, `1` or `pH`.
+_SHORT = 2.0
+#: The cost of each further piece, lest an unknown word be cut into known ones.
+_JOINT = 1.0
 
 
 class Vocabulary:
@@ -127,16 +131,17 @@ class Vocabulary:
         return self._counts[places] * (self._keys[places] == keys)
 
     def _log_prior(self, text: str) -> float:
-        pieces = _PIECES.findall(text)
-        return sum(map(self._log_odds, pieces)) / max(len(pieces), 1)
+        if not (pieces := _PIECES.findall(text)):
+            return _UNCOUNTED
+        return sum(map(self._log_odds, pieces)) / len(pieces) - _JOINT * (len(pieces) - 1)
 
     def _log_odds(self, piece: str) -> float:
         if piece.isdigit():
-            return _NUMBER
-        if not _is_word(piece):
-            return _MIXED
-        [count] = self._counted([piece])
-        return _SEEN + _PER_LOG_COUNT * math.log(count) if count else 0
+            return _UNCOUNTED
+        if not (_is_word(piece) and (count := self._counted([piece])[0])):
+            return 0
+        odds = _SEEN + _PER_LOG_COUNT * math.log(count)
+        return odds if len(piece) > 2 else min(odds, _SHORT)
 
 
 def _is_word(piece: str) -> bool:
