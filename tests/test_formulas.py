@@ -152,3 +152,9 @@ def test_a_formula_of_several_lines_is_read_whole(pdflatex):
     read = docanalysis.formula(pdflatex("".join(rf"\[{line}\]" for line in lines)))
     assert read.latex == r"\begin{array}{l} " + r" \\ ".join(lines) + r" \end{array}"
     assert np.ptp(np.array(read.attention_picture()), axis=2).max() > 100
+
+
+def test_fractions_one_under_another_keep_their_numerators(pdflatex):
+    lines = [rf"y = \frac{{ax + {number}}}{{{number} - c}}" for number in range(2, 8)]
+    read = docanalysis.formula(pdflatex("".join(rf"\[{line}\]" for line in lines)))
+    assert read.latex == r"\begin{array}{l} " + r" \\ ".join(lines) + r" \end{array}"

@@ -30,13 +30,17 @@ def split_lines(marks: ImageMarks) -> list[ImageMarks]:
         return bool(spanned.any(1).all() or heights[part].max() < 0.5 * size)
 
     gaps = top[1:] - np.maximum.accumulate(bottom)[:-1]
-    lines: list[Array] = []
-    for band in np.split(np.arange(len(top)), np.flatnonzero(gaps >= _LEADING * size) + 1):
-        if lines and (hangs_on(band, lines[-1]) or hangs_on(lines[-1], band)):
-            band = np.concatenate([lines.pop(), band])
-        lines.append(band)
+    cuts = np.flatnonzero(gaps >= _LEADING * size) + 1
+    edges = [0, *cuts.tolist(), len(top)]
+    # The narrowest first: a numerator may also lie under the bar of the line above.
+    for cut in [*cuts[np.argsort(gaps[cuts - 1], kind="stable")].tolist(), *cuts.tolist()]:
+        if cut in edges:
+            place = edges.index(cut)
+            above, below = np.arange(edges[place - 1], cut), np.arange(cut, edges[place + 1])
+            if hangs_on(below, above) or hangs_on(above, below):
+                del edges[place]
     parts = []
-    for line in lines:
+    for line in np.split(np.arange(len(top)), edges[1:-1]):
         x, y = max(left[line].min() - 1, 0), max(top[line].min() - 1, 0)
         darkness = marks.darkness[y : bottom[line].max() + 1, x : right[line].max() + 1]
         parts.append(replace(marks, darkness=darkness, corner=marks.corner + np.array([x, y])))
