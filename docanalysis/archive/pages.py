@@ -8,7 +8,7 @@ from functools import cache
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from docanalysis.archive.search import index
 from docanalysis.archive.stored_page import StoredPage
@@ -31,13 +31,21 @@ _CORRECTIONS = (
 
 def store_reading(connection: Connection, reading: int, read: StoredPage) -> None:
     """The machine's new reading of a page, to which its corrections are applied."""
-    edits = [_edit(row) for row in connection.execute(_CORRECTIONS, {"reading": reading})]
-    shown = read
-    if edits:
-        shown = StoredPage.of(edited(Page.model_validate_json(read.graph), edits, _vocabulary()))
+    if edits := _edits(connection, reading):
+        _store_edited(connection, reading, read.graph, edits)
+    else:
+        _store(connection, reading, read, None)
+
+
+def _store_edited(connection: Connection, reading: int, machine: str, edits: list[Edit]) -> None:
+    page = Page.model_validate_json(machine)
+    shown = edited(page, edits, _vocabulary()) if edits else page
+    _store(connection, reading, StoredPage.of(shown), machine if edits else None)
+
+
+def _store(connection: Connection, reading: int, shown: StoredPage, machine: str | None) -> None:
     connection.execute(delete(Graph).where(Graph.id == reading))
-    graphs = {"graph": shown.graph, "machine": read.graph if edits else None}
-    connection.execute(insert(Graph), graphs | {"id": reading})
+    connection.execute(insert(Graph), {"id": reading, "graph": shown.graph, "machine": machine})
     connection.execute(update(Reading).filter_by(id=reading).values(confidence=shown.confidence))
     index(connection, reading, shown.terms)
     # Rows that stay keep their ids, and so their places in the queue.
@@ -71,8 +79,7 @@ def correct(
 
     Returns the correction's id, which is that of the place's earlier one if it had any.
     """
-    rows = connection.execute(_CORRECTIONS, {"reading": reading}).all()
-    earlier = {row.id: _edit(row).node for row in rows if row.field == field}
+    earlier = {own.number: own.node for own in _edits(connection, reading) if own.field == field}
     place: Any = same_place(node, list(earlier.values()))  # type: ignore[type-var]
     key = next((key for key, own in earlier.items() if own is place), 0)
     said = {"value": value, "made": datetime.now(UTC).replace(tzinfo=None)}
@@ -87,15 +94,15 @@ def correct(
         found = {"field": field, "machine": read, "node": node.model_dump(exclude={"machine"})}
         added = insert(Correction).values(sha256=sha256, page=number, **found, **said)
         key = connection.execute(added.returning(Correction.id)).scalar_one()
-    shown, machine = connection.execute(
-        select(Graph.graph, Graph.machine).filter_by(id=reading)
-    ).one()
-    store_reading(connection, reading, StoredPage.of(Page.model_validate_json(machine or shown)))
+    uncorrected = select(func.coalesce(Graph.machine, Graph.graph)).where(Graph.id == reading)
+    machine = connection.execute(uncorrected).scalar_one()
+    _store_edited(connection, reading, machine, _edits(connection, reading))
     return key
 
 
-def _edit(row: Any) -> Edit:
-    return Edit(row.id, row.field, row.value, _PLACE.validate_python(row.node))
+def _edits(connection: Connection, reading: int) -> list[Edit]:
+    rows = connection.execute(_CORRECTIONS, {"reading": reading})
+    return [Edit(row.id, row.field, row.value, _PLACE.validate_python(row.node)) for row in rows]
 
 
 @cache
