@@ -14,12 +14,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from docanalysis.archive import tasks
-from docanalysis.archive.folders import SCAN_SUFFIXES, Found, stamp_of, walk
+from docanalysis.archive.folders import SCAN_SUFFIXES, Found, walk
 from docanalysis.archive.ledger import Entry, Ledger, outdate_corrected
-from docanalysis.archive.mets import mets_files
+from docanalysis.archive.mets import write_mets
 from docanalysis.archive.progress import Progress
 from docanalysis.errors import DocAnalysisError, InputError
-from docanalysis.files import write_atomically
 from docanalysis.workers.guard import guarded
 from docanalysis.workers.reading import Settings, analyzer, inspect
 
@@ -78,7 +77,7 @@ class Batch:
             entries = [own for path, own in self._ledger.entries().items() if own.scan_id]
             self._do(self._readings([entry for entry in entries if entry.path in present]))
         mine = (entry for entry in entries if entry.output.is_relative_to(self._plan.output))
-        _write_mets(mine, self._scratch)
+        write_mets(mine, self._scratch)
         shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _take_stock(self) -> set[Path]:
@@ -90,11 +89,8 @@ class Batch:
             output, entry = plan.output / found.path.relative_to(plan.folder), known.get(found.path)
             # Many file systems do not tell capitals from small letters.
             twin = names.setdefault(str(output).casefold(), found.path)
-            same = entry and (entry.size, entry.stamp, entry.output) == (
-                found.size,
-                found.stamp,
-                output,
-            )
+            now = found.size, found.stamp, output
+            same = entry and (entry.size, entry.stamp, entry.output) == now
             if not same or (plan.retry and entry and entry.error):
                 changed.append((found, entry, output, twin))
         progress = Progress("files opened", len(changed))
@@ -134,9 +130,8 @@ class Batch:
         if isinstance(content, InputError):
             error = str(content) if found.path.suffix.lower() in SCAN_SUFFIXES else None
         elif rivals := {twin, *self._ledger.rivals(output)} - {found.path}:
-            error = (
-                f"would share its results with {os.fsencode(min(rivals)).decode(errors='replace')}"
-            )
+            rival = os.fsencode(min(rivals)).decode(errors="replace")
+            error = f"would share its results with {rival}"
         elif output.is_relative_to(plan.folder) and not plan.output.is_relative_to(plan.folder):
             error = "would have its results among the inputs"
         else:
@@ -172,21 +167,11 @@ class Batch:
         plan = self._plan
         for entry in copies:
             # Formats of earlier runs are kept up to date too.
-            formats = [
-                own for own in {*plan.formats, *entry.written} if not _is_written(entry, own)
-            ]
+            formats = sorted({*plan.formats, *entry.written})
+            formats = [name for name in formats if not _is_written(entry, name)]
             if formats and (document := self._ledger.document(entry)):
-                header, graphs = document
-                call = partial(
-                    tasks.export,
-                    plan.settings,
-                    entry.path,
-                    header,
-                    graphs,
-                    sorted(formats),
-                    entry.output,
-                    self._scratch,
-                )
+                export = partial(tasks.export, plan.settings, entry.path, *document)
+                call = partial(export, formats, entry.output, self._scratch)
                 yield _Job(call, plan.seconds * entry.page_count, partial(self._exported, entry))
 
     def _exported(self, entry: Entry, written: dict[str, Any] | InputError) -> None:
@@ -221,35 +206,6 @@ class Batch:
             self._urgent.append(job._replace(losses=job.losses + 1))
             return
         job.settle(outcome)
-
-
-def export_corrected(
-    connection: Connection, password: str | None, complain: Callable[[str], None]
-) -> None:
-    """Writes again the results of the files with new corrections. Needs the batch's lock."""
-    paths, settings = outdate_corrected(connection), Settings(password=password)
-    connection.commit()
-    for folder in {path.parent for path in paths}:
-        ledger = Ledger(connection, folder)
-        entries = {path: own for path, own in ledger.entries().items() if path.parent == folder}
-        for entry in (entries[path] for path in entries.keys() & paths):
-            try:
-                if not entry.path.is_file() or stamp_of(entry.path.stat()) != entry.stamp:
-                    raise InputError("has moved or changed: the next batch writes its results")
-                if document := ledger.document(entry):
-                    export = partial(tasks.export, settings, entry.path, *document)
-                    entry.written = export(sorted(entry.written), entry.output, entry.output.parent)
-                    ledger.note_written(entry)
-            except InputError as error:
-                complain(f"{entry.path}: {error}")
-            connection.commit()
-        _write_mets((own for own in entries.values() if own.scan_id and own.path.exists()), None)
-
-
-def _write_mets(entries: Iterable[Entry], scratch: Path | None) -> None:
-    for path, data in mets_files(entries):
-        if path.parent.is_dir() and not (path.is_file() and path.read_bytes() == data):
-            write_atomically(path, data, scratch)
 
 
 def _is_written(entry: Entry, name: str) -> bool:

@@ -4,7 +4,7 @@ import mimetypes
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,21 +13,22 @@ from xml.etree.ElementTree import Element
 from docanalysis.archive.ledger import Entry
 from docanalysis.exports.markup import DECLARATION, add, serialised
 from docanalysis.exports.result import software_version
+from docanalysis.files import write_atomically
 
 _NAMESPACES = {"xmlns": "http://www.loc.gov/METS/", "xmlns:xlink": "http://www.w3.org/1999/xlink"}
 
 
-def mets_files(entries: Iterable[Entry]) -> Iterator[tuple[Path, bytes]]:
+def write_mets(entries: Iterable[Entry], scratch: Path | None = None) -> None:
+    """Of the files that have results. `scratch` is as for `write_atomically`."""
     volumes = defaultdict(list)
     for entry in entries:
         if any(entry.written.values()):
-            alone = entry.page_count > 1
-            volumes[entry.output.with_name(f"{entry.output.name}." * alone + "mets.xml")].append(
-                entry
-            )
+            stem = f"{entry.output.name}." if entry.page_count > 1 else ""
+            volumes[entry.output.with_name(f"{stem}mets.xml")].append(entry)
     for path, files in volumes.items():
-        files.sort(key=lambda entry: _natural(entry.path.name))
-        yield path, _mets(path, files).encode()
+        data = _mets(path, sorted(files, key=lambda entry: _natural(entry.path.name))).encode()
+        if path.parent.is_dir() and not (path.is_file() and path.read_bytes() == data):
+            write_atomically(path, data, scratch)
 
 
 def _natural(name: str) -> list[tuple[int, str]]:
@@ -40,12 +41,8 @@ def _natural(name: str) -> list[tuple[int, str]]:
 
 def _mets(path: Path, entries: list[Entry]) -> str:
     first = entries[0].path
-    root = add(
-        None,
-        "mets",
-        LABEL=first.name if entries[0].page_count > 1 else first.parent.name,
-        **_NAMESPACES,
-    )
+    label = first.name if entries[0].page_count > 1 else first.parent.name
+    root = add(None, "mets", LABEL=label, **_NAMESPACES)
     agent = add(add(root, "metsHdr"), "agent", ROLE="CREATOR", TYPE="OTHER", OTHERTYPE="SOFTWARE")
     add(agent, "name", f"docanalysis {software_version()}")
     section, groups = add(root, "fileSec"), dict[str, Element]()
@@ -65,19 +62,9 @@ def _mets(path: Path, entries: list[Entry]) -> str:
         for number, (use, place, size, sha256, page) in enumerate(listed):
             if use not in groups:
                 groups[use] = add(section, "fileGrp", USE=use)
-            own, kind = (
-                f"f{order + 1}-{number}",
-                mimetypes.guess_type(f"file{Path(place).suffix}")[0],
-            )
-            file = add(
-                groups[use],
-                "file",
-                ID=own,
-                MIMETYPE=kind,
-                SIZE=size,
-                CHECKSUM=sha256,
-                CHECKSUMTYPE="SHA-256",
-            )
+            own, kind = f"f{order + 1}-{number}", mimetypes.guess_type(f"x{Path(place).suffix}")[0]
+            content = {"SIZE": size, "CHECKSUM": sha256, "CHECKSUMTYPE": "SHA-256"}
+            file = add(groups[use], "file", ID=own, MIMETYPE=kind, **content)
             add(file, "FLocat", LOCTYPE="URL", **{"xlink:href": quote(os.fsencode(place))})
             for div in [pages[page - 1]] if page else pages:
                 add(div, "fptr", FILEID=own)

@@ -39,9 +39,9 @@ def export(
     graphs: Sequence[str],
     formats: Sequence[str],
     output: Path,
-    scratch: Path,
+    scratch: Path | None = None,
 ) -> dict[str, list[Written]]:
-    """`output` is what the files' names start with."""
+    """`output` is what the files' names start with. `scratch` is as for `write_atomically`."""
     pages = SpooledPages(link_across(map(Page.model_validate_json, graphs)))
     result = Result(header, pages, path, settings.password, output.name)
     try:

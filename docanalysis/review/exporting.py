@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from sqlalchemy import Engine
 
-from docanalysis.archive.batch import export_corrected
+from docanalysis.archive.corrected import export_corrected
 from docanalysis.errors import DocAnalysisError
 from docanalysis.store.locks import batch_lock
 
