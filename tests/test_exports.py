@@ -14,7 +14,9 @@ from sketching import printed_chart
 
 import docanalysis
 from docanalysis import Document
-from docanalysis.exports import FORMATS
+from docanalysis.exports import FORMATS, files_of
+from docanalysis.exports.result import Result
+from docanalysis.graph import Word
 
 AWKWARD = ["<script>alert(1)</script>", "=1+1", "a|b", "]]>", '"\\N&amp;', "*x*", "-->"]
 AWKWARD_LINE = " ".join(AWKWARD)
@@ -117,6 +119,29 @@ def test_graphml_is_the_whole_graph(exported):
     graph, page = networkx.read_graphml(exported / "scan.png.graphml"), page_of(exported)
     assert (len(graph), graph.number_of_edges()) == (len(page.nodes), len(page.edges))
     assert all(graph.nodes[line.id]["text"] == line.text for line in page.lines)
+
+
+def written(document, page, name, scan=None):
+    [file] = files_of(Result(document, [page], scan), name)
+    return "".join(file.chunks)
+
+
+@pytest.mark.parametrize(("kind", "wanted"), [("diagram", "text"), ("table", "list")])
+def test_html_shows_each_word_once_when_a_regions_kind_is_corrected(exported, kind, wanted):
+    document = Document.from_json((exported / "scan.png.json").read_bytes())
+    [region] = (page := document.pages[0]).select(kind)
+    region.kind, page.inside(region, Word)[-1].text = wanted, "zebra"
+    assert written(document, page, "html", exported / "scan.png").count("zebra") == 1
+
+
+def test_a_result_whose_words_and_baselines_were_emptied_is_exported(cli, exported, tmp_path):
+    document = Document.from_json((exported / "scan.png.json").read_bytes())
+    for line in (page := document.pages[0]).lines:
+        line.baseline = []
+        for word in page.inside(line, Word)[-1:]:
+            word.text = ""
+    (result := tmp_path / "scan.png.json").write_text(document.to_json())
+    cli("export", result, "-o", tmp_path / "out", "-f", ",".join(FORMATS), "--scans", exported)
 
 
 def test_diagram_labels_stay_text(exported):

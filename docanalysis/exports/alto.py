@@ -5,7 +5,7 @@ from functools import partial
 from xml.etree.ElementTree import Element
 
 from docanalysis.exports.markup import DECLARATION, add, points, serialised
-from docanalysis.exports.paragraphs import blocks, spaced
+from docanalysis.exports.paragraphs import baseline, blocks, spaced
 from docanalysis.exports.result import File, Result, software_version
 from docanalysis.graph import Document, InlineFormula, Line, Node, Page, Region, Word
 
@@ -56,7 +56,7 @@ def _block(space: Element, page: Page, region: Region) -> None:
         own = {"ID": f"{holder.id}-text"} if composed else {"TAGREFS": region.kind}
         block = _placed(space, "TextBlock", holder, **own)
         for line, words in lines:
-            _line(_placed(block, "TextLine", line, BASELINE=points(line.baseline)), line, words)
+            _line(_placed(block, "TextLine", line, BASELINE=points(baseline(line))), line, words)
 
 
 def _line(element: Element, line: Line, words: list[Word | InlineFormula]) -> None:

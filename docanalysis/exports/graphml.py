@@ -11,7 +11,7 @@ from docanalysis.graph import Page
 
 _TYPES = {
     "string": "kind box polygon text baseline latex number joined class role strokes evidence"
-    " arrow route source_file sha256 models software",
+    " machine arrow route source_file sha256 models software",
     "double": "probability confidence",
     "int": "page row column row_span column_span",
     "boolean": "doubtful unread outside_flow",
@@ -19,15 +19,13 @@ _TYPES = {
 
 
 def write(result: Result) -> Iterator[File]:
-    root, header = (
-        add(None, "graphml", xmlns="http://graphml.graphdrawing.org/xmlns"),
-        result.header,
-    )
+    root = add(None, "graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
     for kind, names in _TYPES.items():
         for name in names.split():
             add(root, "key", id=name, for_="all").attrib |= {"attr.name": name, "attr.type": kind}
     add(root, "graph", edgedefault="directed")
     before, after = opened(root)
+    header = result.header
     about = {"source_file": header.source or "", "sha256": header.sha256, "models": header.models}
     about["software"] = f"docanalysis {software_version()}"
     data = "".join(

@@ -5,7 +5,7 @@ from itertools import chain
 from xml.etree.ElementTree import Element
 
 from docanalysis.exports.markup import DECLARATION, add, opened, serialised
-from docanalysis.exports.paragraphs import blocks, spaced
+from docanalysis.exports.paragraphs import baseline, blocks, spaced
 from docanalysis.exports.result import File, Result, software_version
 from docanalysis.graph import Line, Node, Page, Word
 
@@ -71,7 +71,7 @@ def _bbox(node: Node) -> str:
 
 
 def _direction(line: Line) -> str:
-    (x0, y0), (x1, y1) = line.baseline[0], line.baseline[-1]
+    (x0, y0), (x1, y1) = baseline(line)[0], baseline(line)[-1]
     if x1 - x0 > abs(y1 - y0):
         return f"baseline {(y1 - y0) / (x1 - x0):.4f} {y0 - line.box[3]}"
     return f"textangle {180 if x0 - x1 > abs(y1 - y0) else 90 if y1 < y0 else 270}"

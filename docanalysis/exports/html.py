@@ -12,6 +12,7 @@ from PIL import Image
 
 from docanalysis.errors import InputError
 from docanalysis.exports.markup import add, opened, points, serialised
+from docanalysis.exports.paragraphs import own_lines
 from docanalysis.exports.prose import items, pieces
 from docanalysis.exports.result import File, Result
 from docanalysis.exports.svg import drawing
@@ -108,13 +109,14 @@ def _scan(section: Element, page: Page, image: Image.Image) -> None:
 
 def _region(parent: Element, page: Page, region: Region) -> None:
     parent.set("data-kind", region.kind.replace("_", " "))
-    lines = [child for child in page.children(region) if isinstance(child, Line)]
+    lines = page.inside(region, Line)
     if region.latex is not None:
         _maths(parent, region.latex, "block", doubtful=bool(region.doubtful))
     elif region.kind == "diagram":
         parent.append(drawing(page, region))
         lines = []
-    elif cells := page.inside(region, Cell):
+    elif region.kind == "table" and (cells := page.inside(region, Cell)):
+        lines = own_lines(page, region)
         table = add(parent, "table")
         for _, row in groupby(cells, lambda cell: cell.row):
             element = add(table, "tr")

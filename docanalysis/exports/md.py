@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from docanalysis.exports.flows import flowchart
 from docanalysis.exports.mermaid import mermaid
+from docanalysis.exports.paragraphs import own_lines
 from docanalysis.exports.prose import items, pieces
 from docanalysis.exports.result import File, Result
 from docanalysis.graph import Cell, InlineFormula, Line, Page, Region
@@ -43,9 +44,8 @@ def _blocks(result: Result, name: str | None) -> Iterator[str]:
         onward = {edge.source: edge.target for edge in page.edges if edge.kind == "continues"}
         for region in page.regions:
             if block := _block(page, region, name):
-                yield (
-                    " " if region.id == continued and region.kind == "text" else separator
-                ) + block
+                goes_on = region.id == continued and region.kind == "text"
+                yield (" " if goes_on else separator) + block
                 separator, continued = "\n\n", onward.get(region.id)
     yield separator[:1]
 
@@ -57,15 +57,11 @@ def _block(page: Page, region: Region, name: str | None) -> str:
     if region.kind == "table" and page.inside(region, Cell):
         return _table(page, region)
     if region.kind == "diagram":
-        loose = _prose(page, [child for child in page.children(region) if isinstance(child, Line)])
-        return f"```mermaid\n{mermaid([flowchart(page, region)])}```" + f"\n\n> {loose}" * bool(
-            loose
-        )
+        loose, chart = _prose(page, own_lines(page, region)), mermaid([flowchart(page, region)])
+        return f"```mermaid\n{chart}```" + f"\n\n> {loose}" * bool(loose)
     if region.kind == "figure":
-        link = (
-            f"![Figure]({quote(f'{name}.{_figure_suffix(region.id)}', errors='surrogateescape')})"
-        )
-        return "\n\n".join([link] * bool(name) + [f"> {text}"] * bool(text))
+        file = quote(f"{name}.{_figure_suffix(region.id)}", errors="surrogateescape")
+        return "\n\n".join([f"![Figure]({file})"] * bool(name) + [f"> {text}"] * bool(text))
     if region.kind == "list":
         return "\n".join(_item(_prose(page, lines)) for lines in items(page, region))
     form = "<!-- {} -->" if region.outside_flow else {"title": "## {}"}.get(region.kind, "{}")

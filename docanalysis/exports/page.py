@@ -6,7 +6,7 @@ from functools import partial
 from xml.etree.ElementTree import Element
 
 from docanalysis.exports.markup import DECLARATION, add, points, serialised
-from docanalysis.exports.paragraphs import paragraphs, words
+from docanalysis.exports.paragraphs import baseline, paragraphs, words
 from docanalysis.exports.result import File, Result, software_version
 from docanalysis.graph import Cell, Document, Line, Node, Page, Region, Word
 
@@ -82,7 +82,7 @@ def _region(sheet: Element, page: Page, region: Region) -> None:
 def _lines(region: Element, page: Page, lines: list[Line]) -> None:
     for line in lines:
         element = _placed(region, "TextLine", line, comments="unread" if line.unread else None)
-        add(element, "Baseline", points=points(line.baseline))
+        add(element, "Baseline", points=points(baseline(line)))
         for word in words(page, line):
             _text(own := _placed(element, "Word", word), word.text, word.confidence)
             if isinstance(word, Word) and word.joined:

@@ -1,15 +1,25 @@
 """For formats that know only blocks of lines of words."""
 
-from docanalysis.graph import Cell, InlineFormula, Line, Node, Page, Region, Symbol, Word
+from typing import Any
+
+from docanalysis.graph import Cell, InlineFormula, Line, Node, Page, Point, Region, Symbol, Word
 
 
 def paragraphs(page: Page, region: Region) -> list[tuple[Node, list[Line]]]:
     """The region's cells and symbols, and then itself, wherever they hold lines."""
     holders = [node for node in page.children(region) if isinstance(node, Cell | Symbol)]
-    found = (
-        (own, [n for n in page.children(own) if isinstance(n, Line)]) for own in [*holders, region]
-    )
-    return [(holder, lines) for holder, lines in found if lines]
+    return [(own, lines) for own in [*holders, region] if (lines := own_lines(page, own))]
+
+
+def own_lines(page: Page, node: Node) -> list[Line]:
+    """Without those of its cells and symbols."""
+    return [child for child in page.children(node) if isinstance(child, Line)]
+
+
+def baseline(line: Line) -> list[Point]:
+    """Its own, or else its box's lower edge."""
+    x0, _, x1, y1 = line.box
+    return line.baseline or [(x0, y1), (x1, y1)]
 
 
 def words(page: Page, line: Line) -> list[Word | InlineFormula]:
@@ -18,14 +28,10 @@ def words(page: Page, line: Line) -> list[Word | InlineFormula]:
 
 def displayed(region: Region) -> tuple[Line, list[Word | InlineFormula]]:
     """A displayed formula as a line of one word."""
-    x0, _, x1, y1 = region.box
-    common = {
-        "box": region.box,
-        "text": f"$${region.latex}$$",
-        "confidence": region.confidence or 0,
-    }
-    line = Line(id=f"{region.id}-line", baseline=[(x0, y1), (x1, y1)], **common)  # type: ignore[arg-type]
-    return line, [Word(id=f"{region.id}-word", **common)]  # type: ignore[arg-type]
+    text, confidence = f"$${region.latex}$$", region.confidence or 0
+    common: dict[str, Any] = {"box": region.box, "text": text, "confidence": confidence}
+    line = Line(id=f"{region.id}-line", baseline=[], **common)
+    return line, [Word(id=f"{region.id}-word", **common)]
 
 
 def blocks(

@@ -9,7 +9,7 @@ import pikepdf
 from pikepdf import Dictionary, Name
 
 from docanalysis.arrays import Array
-from docanalysis.exports.paragraphs import blocks, spaced
+from docanalysis.exports.paragraphs import baseline, blocks, spaced
 from docanalysis.exports.pdf_font import DESCENT, WIDTH, BlankFont
 from docanalysis.graph import InlineFormula, Line, Page, Word
 from docanalysis.graph.geometry import within
@@ -57,9 +57,8 @@ class TextLayer:
     ) -> Iterator[str]:
         """One baseline, with each word and each space stretched to its own width."""
         across, down, origin = (complex(*column) for column in to_sheet.T)
-        start, end = (
-            origin + x * across + y * down for x, y in (line.baseline[0], line.baseline[-1])
-        )
+        course = [origin + x * across + y * down for x, y in baseline(line)]
+        start, end = course[0], course[-1]
         along = (end - start) / abs(end - start) if end != start else 1 + 0j
         corners = np.array([word.outline()[:4] for word, _ in words]) @ (across, down)
         frames = (corners + origin - start) / along

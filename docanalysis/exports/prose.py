@@ -17,12 +17,9 @@ def pieces(page: Page, lines: list[Line]) -> Iterator[Piece]:
         own = words(page, line)
         for word, space in zip(own, spaced(line, own), strict=True):
             joined = word.joined if isinstance(word, Word) else None
-            if not joined or (word is own[-1] and word.text.endswith("-")):
-                yield (
-                    word,
-                    joined or word.text,
-                    space or (word is own[-1] and not is_wide(word.text[-1])),
-                )
+            last = word is own[-1]
+            if word.text and (not joined or (last and word.text.endswith("-"))):
+                yield word, joined or word.text, space or (last and not is_wide(word.text[-1]))
 
 
 def items(page: Page, region: Node) -> list[list[Line]]:
