@@ -6,6 +6,7 @@ import json
 import socket
 from typing import get_args
 
+import networkx
 import pytest
 from drawing import FIRST, SECOND, blank, lines_of, page, write
 from hypothesis import given
@@ -119,6 +120,31 @@ def test_a_correction_shows_everywhere_and_survives_a_new_reading(cli, database,
     check()
 
 
+def test_a_correction_during_a_stopped_batch_costs_no_page(cli, tmp_path):
+    (scans := tmp_path / "scans").mkdir()
+    page().save(scans / "book.tif", save_all=True, append_images=[page(SECOND)])
+    run = "batch", scans, "-o", (out := tmp_path / "out"), "--jobs", 1
+    cli(*run)
+    # As a run that was stopped leaves a file that had changed.
+    with open_database(str(out)).begin() as connection:
+        connection.execute(text("UPDATE readings SET state = 'pending' WHERE id = 2"))
+        connection.execute(text("DELETE FROM graphs WHERE id = 2"))
+    with serving(out) as server:
+        assert server.put(server.items("river")[0], "The tide rose") == 200
+    cli(*run)
+    result = Document.from_json((out / "book.tif.json").read_bytes())
+    assert (lines_of(result)[0], lines_of(result, 1)) == ("The tide rose", SECOND)
+
+
+def test_a_correction_leaves_a_removed_scans_results_in_their_volume(cli, tmp_path):
+    out = archive(cli, tmp_path)
+    (tmp_path / "scans/clean.png").unlink()
+    with serving(out) as server:
+        assert server.put(server.items("miller")[0], "Somebody") == 200
+    assert "Somebody" in (out / "<b>smudged.png.txt").read_text()
+    assert "clean.png.txt" in (out / "mets.xml").read_text()
+
+
 def test_latex_and_kinds_are_corrected_and_become_training_data(cli, pdflatex, tmp_path):
     (scans := tmp_path / "scans").mkdir()
     prose = " ".join(FIRST * 2)
@@ -160,6 +186,7 @@ def test_the_server_is_for_its_own_page_and_the_archives_files_only(cli, tmp_pat
             assert server.send(path)[0] == 404
         assert server.put(line | {"box": [1, 2, 3, 4]}, "stale") == 409
         assert {server.put(line, "\0"), server.put(line, "poem", "kind")} == {422}
+        assert server.put(line, "half a character: \ud83d") == 422
         assert stored(out, "SELECT * FROM corrections") == []
 
         page(["A private letter"]).save(tmp_path / "private.png")
@@ -235,3 +262,5 @@ def test_any_corrections_leave_a_graph_that_every_format_writes(read, data):
     for name in FORMATS.keys() - {"pdf"}:
         for file in files_of(Result(document, [after], path, name="a.png"), name):
             assert all(isinstance(chunk, str | bytes) for chunk in file.chunks)
+    [file] = files_of(Result(document, [after]), "graphml")
+    assert len(networkx.parse_graphml("".join(file.chunks))) == len(after.nodes)

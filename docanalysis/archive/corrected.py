@@ -27,12 +27,15 @@ def export_corrected(
             except InputError as error:
                 complain(f"{path}: {error}")
             connection.commit()
-        write_mets(own for own in entries.values() if own.scan_id and own.path.exists())
+        write_mets(entries.values())
 
 
 def _export(ledger: Ledger, entry: Entry, settings: Settings) -> None:
     if not entry.path.is_file() or stamp_of(entry.path.stat()) != entry.stamp:
         raise InputError("has moved or changed: the next batch writes its results")
+    # Results without the pending pages would pass for up to date once those are read.
+    if entry.scan_id and ledger.pending(entry.scan_id):
+        raise InputError("has pages still to be read: the next batch writes its results")
     if document := ledger.document(entry):
         formats = sorted(entry.written)
         entry.written = tasks.export(settings, entry.path, *document, formats, entry.output)

@@ -15,7 +15,7 @@ function say(message, failed = false) {
 async function ask(path, options) {
   const response = await fetch(path, options).catch(() => { throw new Error("the server does not answer"); });
   const body = await response.json();
-  if (!response.ok) throw new Error(body.detail[0].msg ?? body.detail);
+  if (!response.ok) throw new Error(body.detail);
   return body;
 }
 

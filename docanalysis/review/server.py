@@ -10,6 +10,7 @@ from typing import Annotated, Any, get_args
 
 import fastapi
 from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, Engine, select
@@ -17,7 +18,7 @@ from sqlalchemy.orm import Session
 
 from docanalysis.archive.pages import begin_correction, correct, load_page
 from docanalysis.archive.search import marks, pages_with
-from docanalysis.errors import DatabaseError, DocAnalysisError, InputError
+from docanalysis.errors import DatabaseError, DocAnalysisError, InputError, first_fault
 from docanalysis.graph import Box, Line, Page, Region, RegionKind
 from docanalysis.layout import editing
 from docanalysis.review import items, lessons
@@ -63,6 +64,7 @@ def create_app(
     app = FastAPI(openapi_url=None, lifespan=lifespan)
     app.middleware("http")(_guard)
     app.exception_handler(DocAnalysisError)(_explain)
+    app.exception_handler(RequestValidationError)(_refuse)
     Database = Annotated[Connection, Depends(connect)]
 
     @app.get("/")
@@ -175,6 +177,11 @@ def _node(page: Page, node: str) -> Line | Region:
 
 def _explain(_: Request, error: Exception) -> Response:
     return JSONResponse({"detail": str(error)}, 503 if isinstance(error, DatabaseError) else 422)
+
+
+def _refuse(_: Request, error: Any) -> Response:
+    """FastAPI's own answer quotes the input, which need not be fit for JSON."""
+    return JSONResponse({"detail": first_fault(error)}, 422)
 
 
 async def _guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
