@@ -263,6 +263,49 @@ def test_coco_regions_as_each_program_lays_them_out(run, tmp_path):
         assert (page.regions[0].box, page.lines_complete) == ([20, 20, 220, 50], False)
 
 
+def test_a_page_is_complete_once_its_bad_annotation_is_gone(run, tmp_path):
+    scan((root := tmp_path / "set") / "a.png")
+    faulty = coco("a.png")
+    faulty["annotations"].append({"image_id": 7, "category_id": 0, "bbox": [1]})
+    put(root / "regions.json", faulty)
+    assert not run(root, status=1).pages["a.png"].regions_complete
+    put(root / "regions.json", coco("a.png"))
+    assert run(root).pages["a.png"].regions_complete
+
+
+def test_a_page_class_may_be_given_with_a_later_import(run, tmp_path):
+    scan((root := tmp_path / "set") / "a.png")
+    put(root / "a.xml", page_xml("a.png"))
+    run(root)
+    assert run(root, "--page-class", "form").pages["a.png"].page_class == "form"
+    assert run(root).pages["a.png"].page_class == "form"
+
+
+def test_formula_images_join_the_split_that_their_folder_spells(cli, tmp_path):
+    for name in ("validation", "mine"):
+        scan(tmp_path / f"set/{name}/images/1.png", ["x + 1"])
+        put(tmp_path / f"set/{name}/labels.tsv", "1.png\tx+1\n")
+    cli("dataset", "import", tmp_path / "set", "--db", tmp_path)
+    _, *rows = cli("dataset", "list", "--db", tmp_path).stdout.splitlines()
+    assert [row.split("\t")[1] for row in rows] == ["train", "val"]
+
+
+def test_garbled_diagrams_are_listed_and_the_words_of_the_rest_are_tidied(run, tmp_path):
+    root, node = tmp_path / "charts", {"class": "task", "box": BOXES[0]}
+    records = {
+        "good": {"nodes": [node], "words": [{"text": " rive\u0301r  rose", "box": BOXES[0]}]},
+        "node": {"nodes": ["task"]},
+        "word": {"nodes": [node], "words": [{"text": 7, "box": BOXES[0]}]},
+        "label": {"nodes": [node | {"text_box": [1, 2]}]},
+    }
+    for name in records:
+        scan(root / f"{name}.png")
+    put(root / "train.json", [own | {"image": f"{name}.png"} for name, own in records.items()])
+    done = run(root, status=1)
+    assert done.said.count("its labels lack or garble a field") == 3
+    assert [line.text for line in done.lines] == ["rivér rose"]
+
+
 def test_our_results_and_their_exports_come_back_upright(cli, run, tmp_path):
     with Image.open(scan(tmp_path / "one.png")) as one:
         (tiff := tmp_path / "scans/two.tif").parent.mkdir()

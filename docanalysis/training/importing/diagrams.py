@@ -1,7 +1,7 @@
 """Imports labelled diagrams, and their labels as lines. docs/importing.md gives the formats."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -27,7 +27,7 @@ from docanalysis.store.tables import Dataset, LabelledDiagram, LabelledLine
 from docanalysis.text.strips import cut_strip
 from docanalysis.training.importing.folders import Folder
 from docanalysis.training.importing.ink_truth import annotation
-from docanalysis.training.importing.records import Outcome, Tally, name_taken
+from docanalysis.training.importing.records import Outcome, Tally, name_taken, tidied
 from docanalysis.training.importing.scans import Scans
 from docanalysis.training.importing.splits import Splits
 from docanalysis.training.labelled_diagrams import TrueSymbol, symbols_column
@@ -74,7 +74,7 @@ def import_diagrams(
         except InputError as error:
             yield InputError(f"{where}: {error}")
             continue
-        except (LookupError, TypeError, ValueError) as error:
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
             yield InputError(f"{where}: its labels lack or garble a field: {error}")
             continue
         query = select(LabelledDiagram.symbols).filter_by(dataset_id=dataset.id, name=name)
@@ -127,6 +127,11 @@ def _role(name: str, *, has_ends: bool) -> Role:
     return "arrow" if has_ends or name == "arrow" else "text" if name == "text" else "shape"
 
 
+def _box(given: Iterable[Any]) -> tuple[float, float, float, float]:
+    x0, y0, x1, y1 = map(float, given)
+    return x0, y0, x1, y1
+
+
 def _image(folder: Folder, scans: Scans, page: dict[str, Any]) -> _Diagram:
     image = read_grey(scans.at(folder.root, page["image"]))
     marks = [mark for key in ("objects", "nodes", "edges") for mark in page.get(key, ())]
@@ -134,20 +139,18 @@ def _image(folder: Folder, scans: Scans, page: dict[str, Any]) -> _Diagram:
     symbols, texts = [], []
     for number, mark in enumerate(marks):
         paths = [np.array(mark["waypoints"], float).reshape(-1, 2)] if mark.get("waypoints") else []
-        x0, y0, x1, y1 = map(float, mark.get("box") or bounds(paths[0]))
+        box = _box(mark.get("box") or bounds(paths[0]))
         role = _role(mark["class"], has_ends=mark.get("source") is not None)
-        symbols.append(
-            symbol := TrueSymbol(str(mark["class"]), role, (x0, y0, x1, y1), paths=paths)
-        )
+        symbols.append(symbol := TrueSymbol(str(mark["class"]), role, box, paths=paths))
         if mark.get("source") in index and mark.get("target") in index:
             symbol.sources, symbol.targets = [index[mark["source"]]], [index[mark["target"]]]
-        if box := mark.get("text_box"):
-            texts.append(TrueSymbol("text", "text", box, mark.get("text"), number))
+        if text_box := mark.get("text_box"):
+            texts.append(TrueSymbol("text", "text", _box(text_box), mark.get("text"), number))
     if not symbols:
         raise InputError("has no labelled symbols")
-    words = [LooseLine(image, word["text"], word["box"]) for word in page.get("words", ())]
+    words = [LooseLine(image, tidied(w["text"]), _box(w["box"])) for w in page.get("words", ())]
     # Loose boxes do not say which way an upright word is read.
-    words = [w for w in words if w.text.strip() and 1.1 * (w.box[2] - w.box[0]) > w.box_height > 3]
+    words = [w for w in words if w.text and 1.1 * (w.box[2] - w.box[0]) > w.box_height > 3]
     lines = [
         (cut_strip(image, track, STORED_ROWS), word.text)
         for word, track in zip(words, fit_tracks(words), strict=True)
@@ -179,14 +182,11 @@ def _link(root: Element, symbols: list[TrueSymbol], index: dict[str | None, int]
         own = index.get(element.get(XML_ID))
         ends = [index.get(element.get(end, "")) for end in ("source", "target")]
         if own is not None and ends[0] is not None and ends[1] is not None:
-            symbols[own].role, symbols[own].sources, symbols[own].targets = (
-                "arrow",
-                [ends[0]],
-                [ends[1]],
-            )
+            arrow = symbols[own]
+            arrow.role, arrow.sources, arrow.targets = "arrow", [ends[0]], [ends[1]]
         for text in element.findall("text"):
             if (label := index.get(text.get(XML_ID))) is not None:
-                symbols[label].owner, symbols[label].text = own, " ".join((text.text or "").split())
+                symbols[label].owner, symbols[label].text = own, tidied(text.text or "")
 
 
 def _trace(symbols: list[TrueSymbol], strokes: list[Array]) -> list[tuple[Grey, str]]:

@@ -66,9 +66,9 @@ def import_formulas(
 
 
 def _records(path: Path, folder: Folder, scans: Scans) -> Iterator[_Record]:
-    name = folder.name(path)
+    name, split = folder.name(path), folder.split(path) or "train"
     if path.suffix.lower() == ".inkml":
-        yield name, folder.split(path) or "train", partial(_ink, path)
+        yield name, split, partial(_ink, path)
         return
     for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
         if line.strip() and folder.is_file:
@@ -76,7 +76,7 @@ def _records(path: Path, folder: Folder, scans: Scans) -> Iterator[_Record]:
         elif line.strip():
             image, latex, *_ = *line.split("\t"), ""
             read = partial(_image, scans, path.parent / "images", image, latex)
-            yield f"{path.parent.name}/images/{image}", path.parent.name, read
+            yield f"{folder.name(path.parent)}/images/{image}", split, read
 
 
 def _latex(latex: str) -> dict[str, Any]:

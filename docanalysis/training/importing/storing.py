@@ -134,17 +134,17 @@ class Store:
         stored = self._stored(LabelledPage, record.name)
         if not (stored and _alike(decode(stored.image), image)):
             stored = self._stored(LabelledPage, self._pages.twin(full_name, record.document))
+        page_class = self._page_class or (stored.page_class if stored else None)
         if stored is None:
             name, remarks = self._pages.for_new(record, full_name)
             document, split = record.document, self._splits.place(record.document, record.split)
             outcomes = [*remarks, Tally.ADDED]
-        elif _has_labels(stored, page):
+        elif _has_labels(stored, page) and stored.page_class == page_class:
             yield Tally.PRESENT
             return
         else:
             name, document, split = stored.name, stored.document, stored.split
             outcomes = [f"{where}has changed, and replaces what was stored", Tally.UPDATED]
-        page_class = self._page_class or (stored.page_class if stored else None)
         place = {"name": name, "document": document, "split": split}
         store_page(self._session, self._dataset, image, page, **place, page_class=page_class)
         self._session.commit()
@@ -196,6 +196,7 @@ def _has_labels(stored: LabelledPage, page: TruePage) -> bool:
     """Baselines are stored as fitted to the ink, and so cannot be compared."""
     return (
         (stored.lines_complete, stored.text) == (page.complete, page.text)
+        and stored.regions_complete == page.regions_complete
         and [(tidied(own.text), own.box) for own in stored.lines]
         == [(own.text, list(own.box)) for own in page.lines]
         and [(own.kind, own.box, own.text, own.reading_order) for own in stored.regions]
