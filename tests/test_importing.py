@@ -34,8 +34,8 @@ import docanalysis
 from docanalysis.pages.images import Raster
 from docanalysis.store.database import ensure_dataset, open_database
 from docanalysis.store.tables import Base, LabelledLine, LabelledPage
-from docanalysis.training.importing import TrueLine, TruePage, store_page
 from docanalysis.training.importing.placing import placed
+from docanalysis.training.importing.records import TrueLine, TruePage
 from docanalysis.training.importing.splits import Splits
 from docanalysis.training.synthesis.wear import decode
 
@@ -377,10 +377,10 @@ def splits_of(documents):
     Base.metadata.create_all(engine := create_engine("sqlite://"))
     with Session(engine) as session:
         dataset = ensure_dataset(session, "set", synthetic=False)
-        splits, image = Splits(session, dataset, ()), np.zeros((2, 2), np.uint8)
+        splits, blank = Splits(session, dataset, ()), {"image": b"", "lines_complete": False}
         for number, document in enumerate(documents):
             where = {"document": document, "split": splits.place(document, None)}
-            store_page(session, dataset, image, TruePage(), name=str(number), **where)
+            session.add(LabelledPage(dataset=dataset, name=str(number), **where, **blank))
         splits.settle()
         return {(page.document, page.split) for page in session.scalars(select(LabelledPage))}
 

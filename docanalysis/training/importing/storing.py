@@ -11,7 +11,6 @@ from sqlalchemy.orm import Session
 
 from docanalysis.arrays import Grey
 from docanalysis.errors import InputError
-from docanalysis.pages.images import Raster
 from docanalysis.store.tables import Dataset, LabelledLine, LabelledPage, LabelledRegion
 from docanalysis.text.strips import cut_strip
 from docanalysis.training.importing.placing import placed, tracks_of
@@ -32,55 +31,6 @@ from docanalysis.training.synthesis.wear import decode
 
 #: Grey levels by which two decoders may differ on one JPEG.
 _DECODING_SLACK = 16
-
-
-def store_page(
-    session: Session,
-    dataset: Dataset,
-    image: Grey,
-    page: TruePage,
-    *,
-    name: str,
-    document: str,
-    split: str,
-    page_class: str | None = None,
-) -> list[str]:
-    """Adds the page, or replaces the one of that name. It does not commit.
-
-    Returns why any lines or regions were left out.
-    """
-    image, page, faults = placed(page, Raster(image))
-    key = {"dataset_id": dataset.id, "name": name}
-    stored = session.scalar(select(LabelledPage).filter_by(**key)) or LabelledPage(**key)
-    for old in (*stored.lines, *stored.regions):
-        session.delete(old)
-    stored.document, stored.split, stored.page_class = document, split, page_class
-    stored.text, stored.lines_complete = page.text, page.complete
-    stored.regions_complete = page.regions_complete
-    stored.image = cv2.imencode(".png", image)[1].tobytes()
-    regions = [
-        LabelledRegion(kind=own.kind, box=list(own.box), text=own.text, reading_order=own.order)
-        for own in page.regions
-    ]
-    lines = [
-        LabelledLine(
-            dataset_id=dataset.id,
-            document=document,
-            split=split,
-            region=None if line.region is None else regions[line.region],
-            text=line.text,
-            box=list(line.box),
-            baseline=track.baseline.round(1).tolist(),
-            text_height=float(track.text_height),
-            light_on_dark=track.light_on_dark,
-            **strip_columns(cut_strip(image, track, STORED_ROWS)),
-        )
-        for line, track in zip(page.lines, tracks_of(page.lines, image), strict=True)
-    ]
-    stored.regions, stored.lines = regions, lines
-    session.add(stored)
-    session.flush()
-    return faults
 
 
 class _Names:
@@ -137,16 +87,16 @@ class Store:
         page_class = self._page_class or (stored.page_class if stored else None)
         if stored is None:
             name, remarks = self._pages.for_new(record, full_name)
-            document, split = record.document, self._splits.place(record.document, record.split)
+            stored = LabelledPage(**self._placement(record, name))
             outcomes = [*remarks, Tally.ADDED]
         elif _has_labels(stored, page) and stored.page_class == page_class:
             yield Tally.PRESENT
             return
         else:
-            name, document, split = stored.name, stored.document, stored.split
             outcomes = [f"{where}has changed, and replaces what was stored", Tally.UPDATED]
-        place = {"name": name, "document": document, "split": split}
-        store_page(self._session, self._dataset, image, page, **place, page_class=page_class)
+        stored.page_class = page_class
+        _fill(self._session, stored, image, page)
+        self._session.add(stored)
         self._session.commit()
         yield from outcomes
 
@@ -170,9 +120,7 @@ class Store:
                 yield Tally.UPDATED
             else:
                 name, remarks = self._lines.for_new(record, full_name)
-                split = self._splits.place(record.document, record.split)
-                place = {"name": name, "document": record.document, "split": split}
-                line = LabelledLine(dataset_id=self._dataset.id, **place)
+                line = LabelledLine(**self._placement(record, name))
                 yield from [*remarks, Tally.ADDED]
             pending.append((line, loose))
         tracks = fit_tracks([loose for _, loose in pending])
@@ -183,9 +131,43 @@ class Store:
             self._session.add(line)
         self._session.commit()
 
+    def _placement(self, record: Record, name: str) -> dict[str, Any]:
+        """The columns that say where a new page or line belongs."""
+        document, split = record.document, self._splits.place(record.document, record.split)
+        return {"dataset_id": self._dataset.id, "name": name, "document": document, "split": split}
+
     def _stored(self, table: Any, name: str | None) -> Any:
         query = select(table).filter_by(dataset_id=self._dataset.id, name=name)
         return self._session.scalar(query) if name else None
+
+
+def _fill(session: Session, stored: LabelledPage, image: Grey, page: TruePage) -> None:
+    """Replaces the image and labels by those that `placed` gave."""
+    for old in (*stored.lines, *stored.regions):
+        session.delete(old)
+    stored.text, stored.lines_complete = page.text, page.complete
+    stored.regions_complete = page.regions_complete
+    stored.image = cv2.imencode(".png", image)[1].tobytes()
+    regions = [
+        LabelledRegion(kind=own.kind, box=list(own.box), text=own.text, reading_order=own.order)
+        for own in page.regions
+    ]
+    lines = [
+        LabelledLine(
+            dataset_id=stored.dataset_id,
+            document=stored.document,
+            split=stored.split,
+            region=None if line.region is None else regions[line.region],
+            text=line.text,
+            box=list(line.box),
+            baseline=track.baseline.round(1).tolist(),
+            text_height=float(track.text_height),
+            light_on_dark=track.light_on_dark,
+            **strip_columns(cut_strip(image, track, STORED_ROWS)),
+        )
+        for line, track in zip(page.lines, tracks_of(page.lines, image), strict=True)
+    ]
+    stored.regions, stored.lines = regions, lines
 
 
 def _alike(one: Grey, other: Grey) -> bool:
