@@ -10,9 +10,10 @@ from sqlalchemy.orm import Session
 from docanalysis.errors import InputError
 from docanalysis.formulas.parsing import parse_latex
 from docanalysis.graph import InlineFormula, Line, Region
+from docanalysis.layout.editing import Field, same_place
 from docanalysis.review.scans import ScannedPage
 from docanalysis.runtime import TEXT
-from docanalysis.store.archive_tables import Correction
+from docanalysis.store.archive_tables import Correction, Reading, Scan
 from docanalysis.store.database import ensure_dataset
 from docanalysis.store.tables import (
     Dataset,
@@ -42,7 +43,27 @@ def forget(session: Session, number: int) -> None:
         )
 
 
-def learn_line(
+def learn(
+    session: Session,
+    scan: ScannedPage,
+    reading: int,
+    place: Line | Region,
+    field: Field,
+    number: int,
+    models: Path | None,
+) -> None:
+    """From the correction with that id, which `scan` shows. One that was taken back has no row."""
+    correction = session.get(Correction, number)
+    if field == "kind":
+        sha256 = session.scalars(select(Scan.sha256).join(Reading).where(Reading.id == reading))
+        _learn_kinds(session, scan, sha256.one())
+    elif correction and isinstance(place, Region):
+        _learn_formula(session, scan, place, correction)
+    elif correction and (line := same_place(place, scan.page.lines)):
+        _learn_line(session, scan, line, correction, models)
+
+
+def _learn_line(
     session: Session, scan: ScannedPage, line: Line, correction: Correction, models: Path | None
 ) -> None:
     formulas = scan.page.inside(line, InlineFormula)
@@ -56,22 +77,23 @@ def learn_line(
         session.add(LabelledLine(**place, name=_name(correction.id), text=text, **columns))
 
 
-def learn_formula(session: Session, scan: ScannedPage, own: Region, correction: Correction) -> None:
+def _learn_formula(
+    session: Session, scan: ScannedPage, own: Region, correction: Correction
+) -> None:
     with suppress(InputError):  # LaTeX beyond the decoders' tokens is kept, but teaches nothing.
         columns = image_columns(parse_latex(correction.value), scan.upright(own))
         place = _placement(session, LabelledFormula, CORRECTIONS, correction.sha256)
         session.add(LabelledFormula(**place, name=_name(correction.id), **columns))
 
 
-def learn_kinds(session: Session, scan: ScannedPage, sha256: str) -> None:
+def _learn_kinds(session: Session, scan: ScannedPage, sha256: str) -> None:
     """The page, labelled with those regions whose kind a person has given."""
     place = _placement(session, LabelledPage, CORRECTIONS, sha256)
     key = {"dataset_id": place["dataset_id"], "name": f"{sha256}/{scan.page.number}"}
     if (page := session.scalar(select(LabelledPage).filter_by(**key))) is None:
         partial = {"lines_complete": False, "regions_complete": False}
-        session.add(
-            page := LabelledPage(**place | key, **partial, image=encode(scan.upright(), 92))
-        )
+        page = LabelledPage(**place | key, **partial, image=encode(scan.upright(), quality=92))
+        session.add(page)
     for old in page.regions:
         session.delete(old)
     page.regions = [

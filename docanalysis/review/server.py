@@ -13,7 +13,7 @@ from fastapi import Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection, Engine, select
+from sqlalchemy import Connection, Engine
 from sqlalchemy.orm import Session
 
 from docanalysis.archive.pages import begin_correction, correct, load_page
@@ -24,7 +24,6 @@ from docanalysis.layout import editing
 from docanalysis.review import items, lessons
 from docanalysis.review.exporting import Exporter
 from docanalysis.review.scans import ScannedPage, Scans, as_jpeg
-from docanalysis.store.archive_tables import Correction, Reading, Scan
 
 _FILES = {"page.html": "text/html", "page.css": "text/css", "page.js": "text/javascript"}
 _HEADERS = {
@@ -120,7 +119,8 @@ def create_app(
         with Session(connection) as session:
             lessons.forget(session, number)
             if view:
-                _teach(session, ScannedPage(page, view), reading, before, given, number, models)
+                scan = ScannedPage(page, view)
+                lessons.learn(session, scan, reading, before, given.field, number, models)
             session.commit()
         connection.commit()
         exporter.ask()
@@ -128,25 +128,6 @@ def create_app(
         return JSONResponse({"items": listed, "warning": warning})
 
     return app
-
-
-def _teach(
-    session: Session,
-    scan: ScannedPage,
-    reading: int,
-    place: Any,
-    given: Change,
-    number: int,
-    models: Path | None,
-) -> None:
-    correction, page = session.get(Correction, number), scan.page
-    if given.field == "kind":
-        sha256 = session.scalars(select(Scan.sha256).join(Reading).where(Reading.id == reading))
-        lessons.learn_kinds(session, scan, sha256.one())
-    elif correction and given.field == "latex":
-        lessons.learn_formula(session, scan, place, correction)
-    elif correction and (line := editing.same_place(place, page.lines)):
-        lessons.learn_line(session, scan, line, correction, models)
 
 
 def _checked(node: Line | Region, given: Change) -> str | None:
