@@ -47,6 +47,7 @@ class Entry:
 
     id: int
     path: Path
+    name: str
     size: int
     stamp: str
     scan_id: int | None
@@ -67,23 +68,9 @@ class Ledger:
 
     def entries(self) -> dict[Path, Entry]:
         """The files in the folder, as they were last seen."""
-        own = InputFile
-        columns = (
-            own.id,
-            own.path,
-            own.size,
-            own.stamp,
-            own.scan_id,
-            own.error,
-            own.output,
-            own.written,
-        )
-        query = (
-            select(*columns, Scan.sha256, Scan.page_count).outerjoin(Scan).where(self._in_folder)
-        )
-        entries = [
-            Entry(**row._asdict()) for row in self._connection.execute(query.order_by(own.path))
-        ]
+        query = select(InputFile, Scan.sha256, Scan.page_count).outerjoin(Scan)
+        rows = self._connection.execute(query.where(self._in_folder).order_by(InputFile.path))
+        entries = [Entry(**row._asdict()) for row in rows]
         for entry in entries:
             entry.path, entry.output = _path(entry.path), _path(entry.output)
         return {entry.path: entry for entry in entries}
@@ -99,14 +86,12 @@ class Ledger:
         """A new or changed file, with its checksum and pages if it is a scan."""
         scan = self._scan(*content) if content else None
         same = known is not None and known.scan_id == scan
-        values: dict[str, Any] = {
+        written = known.written if known and known.output == output else {}
+        values = {
             "size": found.size,
             "stamp": found.stamp,
             "scan_id": scan,
             "error": error,
-        }
-        written = known.written if known and known.output == output else {}
-        values |= {
             "output": os.fsencode(output),
             "written": written if same else dict.fromkeys(written),
         }

@@ -14,14 +14,13 @@ from docanalysis.arrays import Array
 from docanalysis.bayes.hierarchy import Instances, Level
 from docanalysis.bayes.inference import log_likelihood
 from docanalysis.bayes.network import LearnedModule, Network, Structure
-from docanalysis.bayes.structure import CLASS, choose_structure
-from docanalysis.bayes.tables import ModuleTables
+from docanalysis.bayes.structure import choose_structure
+from docanalysis.bayes.tables import CLASS, OWNER, ModuleTables
 from docanalysis.bayes.tempering import fit_powers
 
 #: The Dirichlet prior: added to each cell of each conditional table.
 PSEUDO_COUNT = 0.5
 _SAMPLE_ROWS = 60_000
-_OWNER = "owner_id"
 
 
 def learn(connection: Connection, tables: ModuleTables) -> Network:
@@ -111,12 +110,12 @@ def _counts(connection: Connection, tables: ModuleTables, name: str, structure: 
             tables, name, [_bin(own.c[a], cuts).label(a) for a, cuts in edges.items()]
         )
     else:
-        sizes = {_OWNER: 1}
-        query = select(literal(0).label(_OWNER), own.c[CLASS])
+        sizes = {OWNER: 1}
+        query = select(literal(0).label(OWNER), own.c[CLASS])
         if level.owner:
-            sizes[_OWNER] = len(tables.hierarchy.level(level.owner).classes)
+            sizes[OWNER] = len(tables.hierarchy.level(level.owner).classes)
             owners = tables[level.owner]
-            query = select(owners.c[CLASS].label(_OWNER), own.c[CLASS]).join_from(own, owners)
+            query = select(owners.c[CLASS].label(OWNER), own.c[CLASS]).join_from(own, owners)
             query = query.where(owners.c[CLASS].is_not(None))
         query = query.where(own.c[CLASS].is_not(None))
     sizes[CLASS] = len(level.classes)
@@ -130,8 +129,8 @@ def _counts(connection: Connection, tables: ModuleTables, name: str, structure: 
 
 def _estimated(structure: Structure, counts: Array) -> LearnedModule:
     parents = {attribute: [*others, CLASS] for attribute, others in structure.parents.items()}
-    axes = [*(structure.edges or [_OWNER]), CLASS]
-    logs = _log_probabilities(counts, axes, parents or {CLASS: [_OWNER]})
+    axes = [*(structure.edges or [OWNER]), CLASS]
+    logs = _log_probabilities(counts, axes, parents or {CLASS: [OWNER]})
     return LearnedModule(structure, counts, logs)
 
 

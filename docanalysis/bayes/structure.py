@@ -9,9 +9,8 @@ from pgmpy.structure_score import BIC
 
 from docanalysis.arrays import Array
 from docanalysis.bayes.network import Structure
+from docanalysis.bayes.tables import CLASS
 
-#: No attribute can have this name, since it is a column of the class tables.
-CLASS = "class_index"
 _MOST_BINS = 7
 _MOST_PARENTS = 2
 #: Nats. A cut that explains less than this of the classes is chance.

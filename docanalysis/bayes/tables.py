@@ -23,6 +23,9 @@ from sqlalchemy import (
 
 from docanalysis.bayes.hierarchy import UNKNOWN, Evidence, Hierarchy
 
+#: The columns of a class module's table. No attribute can have these names.
+OWNER, CLASS = "owner_id", "class_index"
+
 
 class ModuleTables:
     """`source` is a key that rows without an owner refer to: what they were derived from."""
@@ -37,10 +40,8 @@ class ModuleTables:
             own = self._declare(
                 level.name,
                 Column("id", Integer, primary_key=True, autoincrement=False),
-                Column(
-                    "owner_id", Integer, *([] if owner is None else [ForeignKey(owner)]), index=True
-                ),
-                Column("class_index", Integer),
+                Column(OWNER, Integer, *([] if owner is None else [ForeignKey(owner)]), index=True),
+                Column(CLASS, Integer),
             )
             for module, attributes in level.modules.items():
                 self._declare(
@@ -75,7 +76,7 @@ class ModuleTables:
         """The sources that rows were already derived from."""
         roots = [self[level.name] for level in self.hierarchy.levels if not level.owner]
         return {
-            key for root in roots for key in connection.scalars(select(root.c.owner_id).distinct())
+            key for root in roots for key in connection.scalars(select(root.c[OWNER]).distinct())
         }
 
     def insert(self, connection: Connection, evidence: Evidence, source: int | None = None) -> None:

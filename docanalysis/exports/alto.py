@@ -26,7 +26,7 @@ def _alto(header: Document, page: Page) -> str:
     tags = add(root, "Tags")
     for kind in sorted({region.kind for region in page.regions}):
         add(tags, "LayoutTag", ID=kind, LABEL=kind)
-    if flow := [region for region in page.regions if not region.outside_flow]:
+    if flow := page.flow:
         order = add(add(root, "ReadingOrder"), "OrderedGroup", ID="flow")
         for region in flow:
             add(order, "ElementRef", ID=f"{region.id}-order", REF=region.id)

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from docanalysis.exports.markup import DECLARATION, add, opened, serialised
 from docanalysis.exports.paragraphs import baseline, blocks, spaced
 from docanalysis.exports.result import File, Result, software_version
-from docanalysis.graph import Line, Node, Page, Word
+from docanalysis.graph import InlineFormula, Line, Node, Page, Word
 
 _CLASSES = {
     "table": "ocr_table",
@@ -51,19 +51,15 @@ def _page(page: Page, source: str) -> Element:
                 span = add(paragraph, "span", " ", class_="ocr_line", id=line.id, title=title)
                 span.tail = "\n"
                 for word, space in zip(words, spaced(line, words), strict=True):
-                    title = f"{_bbox(word)}; x_wconf {100 * word.confidence:.0f}"
-                    joined = word.joined if isinstance(word, Word) else None
-                    own = add(
-                        span,
-                        "span",
-                        word.text,
-                        class_="ocrx_word",
-                        id=word.id,
-                        title=title,
-                        data_joined=joined,
-                    )
-                    own.tail = " " * space
+                    _word(span, word).tail = " " * space
     return root
+
+
+def _word(line: Element, word: Word | InlineFormula) -> Element:
+    title = f"{_bbox(word)}; x_wconf {100 * word.confidence:.0f}"
+    joined = word.joined if isinstance(word, Word) else None
+    attributes = {"class_": "ocrx_word", "id": word.id, "title": title, "data_joined": joined}
+    return add(line, "span", word.text, **attributes)
 
 
 def _bbox(node: Node) -> str:

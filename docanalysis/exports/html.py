@@ -44,46 +44,28 @@ def _document(result: Result) -> Iterator[str]:
         for page in result.pages:
             section = add(None, "section", id=f"p{page.number}")
             sure = "" if page.confidence is None else f" · confidence {page.confidence:.1%}"
-            add(
-                section,
-                "header",
-                f"Page {page.number}{sure}" + f": {page.error}" * bool(page.error),
-            )
+            fault = f": {page.error}" if page.error else ""
+            add(section, "header", f"Page {page.number}{sure}{fault}")
             if not page.error:
                 _scan(section, page, source.picture(page.number - 1, _SHOWN))
                 article = add(section, "article")
                 for region in page.regions:
-                    _region(
-                        add(article, "div", id=region.id, class_=f"region {region.kind}"),
-                        page,
-                        region,
-                    )
+                    holder = add(article, "div", id=region.id, class_=f"region {region.kind}")
+                    _region(holder, page, region)
             yield serialised(section, "html")
     yield after
 
 
 def _scan(section: Element, page: Page, image: Image.Image) -> None:
     image.save(data := io.BytesIO(), "JPEG", quality=70)
-    width, height = (page.height, page.width) if page.rotation % 180 else (page.width, page.height)
-    svg = add(
-        section,
-        "svg",
-        class_="scan",
-        viewBox=f"0 0 {width} {height}",
-        font_size=max(width, height) // 65,
-    )
+    width, height = page.upright_size
+    frame = {"viewBox": f"0 0 {width} {height}", "font_size": max(width, height) // 65}
+    svg = add(section, "svg", class_="scan", **frame)
     turn = f"translate({width / 2} {height / 2}) rotate({-page.rotation})"
     sheet = add(svg, "g", transform=f"{turn} translate({-page.width / 2} {-page.height / 2})")
     address = f"data:image/jpeg;base64,{base64.b64encode(data.getvalue()).decode()}"
-    add(
-        sheet,
-        "image",
-        href=address,
-        width=page.width,
-        height=page.height,
-        preserveAspectRatio="none",
-    )
-    flow = [region for region in page.regions if not region.outside_flow]
+    size = {"width": page.width, "height": page.height}
+    add(sheet, "image", href=address, **size, preserveAspectRatio="none")
     for region in page.regions:
         link = add(sheet, "a", href=f"#{region.id}", class_=region.kind)
         add(link, "title", f"{region.kind}, {region.probability:.0%}")
@@ -91,20 +73,11 @@ def _scan(section: Element, page: Page, image: Image.Image) -> None:
     doubtful = [word.outline() for word in page.words if word.confidence < _DOUBTFUL]
     for corners in doubtful + [line.outline() for line in page.lines if line.unread]:
         add(sheet, "polygon", class_="doubtful", points=points(corners))
-    for number, region in enumerate(flow, 1):
+    for number, region in enumerate(page.flow, 1):
         x, y = region.outline()[0]
+        place = {"x": x, "y": y, "dx": "-.2em", "dy": ".8em"}
         turn = f"rotate({page.rotation} {x} {y})"
-        add(
-            sheet,
-            "text",
-            str(number),
-            x=x,
-            y=y,
-            dx="-.2em",
-            dy=".8em",
-            transform=turn,
-            class_=region.kind,
-        )
+        add(sheet, "text", str(number), **place, transform=turn, class_=region.kind)
 
 
 def _region(parent: Element, page: Page, region: Region) -> None:

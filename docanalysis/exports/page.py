@@ -52,7 +52,7 @@ def _page(header: Document, date: str, page: Page) -> str:
         orientation=round(180 - (180 + page.rotation + page.skew) % 360, 2),
         conf=page.confidence,
     )
-    if flow := [region for region in page.regions if not region.outside_flow]:
+    if flow := page.flow:
         order = add(add(sheet, "ReadingOrder"), "OrderedGroup", id="flow")
         for index, region in enumerate(flow):
             add(order, "RegionRefIndexed", index=index, regionRef=region.id)

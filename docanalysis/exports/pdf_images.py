@@ -43,9 +43,8 @@ def add_scan(pdf: pikepdf.Pdf, path: Path | None, source: Source, page: Page) ->
     assert stored is not None
     sheet = pdf.add_blank_page(page_size=(width, height))
     sheet.Resources = Dictionary(XObject=Dictionary(Scan=stored[0]))
-    matrix = pikepdf.Matrix(_PLACINGS.get(stored[1], pikepdf.Matrix())) @ pikepdf.Matrix().scaled(
-        width, height
-    )
+    matrix = pikepdf.Matrix(_PLACINGS.get(stored[1], pikepdf.Matrix()))
+    matrix @= pikepdf.Matrix().scaled(width, height)
     sheet.Contents = pdf.make_stream(b"q %b cm /Scan Do Q" % matrix.encode())
 
 

@@ -39,10 +39,8 @@ def write(result: Result) -> Iterator[File]:
 
 def drawing(page: Page, region: Node) -> Element:
     """Upright, however the page was turned."""
-    chart, turn = (
-        flowchart(page, region),
-        np.linalg.matrix_power([[0, -1], [1, 0]], page.rotation // 90),
-    )
+    chart = flowchart(page, region)
+    turn = np.linalg.matrix_power([[0, -1], [1, 0]], page.rotation // 90)
 
     def upright(box: Box) -> Array:
         return np.sort(np.reshape(box, (2, 2)) @ turn, 0)
@@ -53,24 +51,16 @@ def drawing(page: Page, region: Node) -> Element:
     frame = {"viewBox": f"{x0} {y0} {x1 - x0} {y1 - y0}", "width": x1 - x0, "height": y1 - y0}
     root = add(None, "svg", **frame, font_family="sans-serif", font_size=size, text_anchor="middle")
     head = {"viewBox": "0 0 10 10", "refX": 9, "refY": 5, "markerWidth": 8, "markerHeight": 8}
-    add(
-        add(root, "marker", id=f"{region.id}-head", orient="auto", **head),
-        "path",
-        d="M0 1 10 5 0 9z",
-    )
+    marker = add(root, "marker", id=f"{region.id}-head", orient="auto", **head)
+    add(marker, "path", d="M0 1 10 5 0 9z")
     pen = add(root, "g", stroke="black", stroke_width=round(size / 12, 1), fill="none")
     shapes = {symbol.id: upright(symbol.box) for symbol, _ in chart.boxes if symbol.role == "shape"}
     for symbol, _ in chart.boxes:
         if symbol.id in shapes:
             _shape(pen, symbol, shapes[symbol.id])
     for edge, _ in chart.arrows:
-        way = _straightened(_way(page, edge) @ turn)
-        add(
-            pen,
-            "polyline",
-            points=points(way.round().astype(int)),
-            marker_end=f"url(#{region.id}-head)",
-        )
+        way = _straightened(_way(page, edge) @ turn).round().astype(int)
+        add(pen, "polyline", points=points(way), marker_end=f"url(#{region.id}-head)")
     for line in page.inside(region, Line):
         (left, top), (right, bottom) = upright(line.box).tolist()
         fitting = min(size, round(2 * (right - left) / max(len(line.text), 1)) or 1)

@@ -66,6 +66,11 @@ class Page(BaseModel):
         return self.inside(None, Region)
 
     @property
+    def flow(self) -> list[Region]:
+        """The regions that are read one after another: all but running heads and the like."""
+        return [region for region in self.regions if not region.outside_flow]
+
+    @property
     def lines(self) -> list[Line]:
         return self.inside(None, Line)
 
@@ -126,6 +131,10 @@ class Page(BaseModel):
         boxes = [self.upright(line.box) for line in lines]
         gaps = ("\t" if _in_a_row(a, b) and a[2] <= b[0] else "\n" for a, b in pairwise(boxes))
         return "".join(gap + line.text for gap, line in zip(["", *gaps], lines, strict=False))
+
+    @property
+    def upright_size(self) -> tuple[int, int]:
+        return (self.height, self.width) if self.rotation % 180 else (self.width, self.height)
 
     def upright(self, box: Box) -> Box:
         """Where the box would be if the page were turned the right way up."""

@@ -30,9 +30,8 @@ def queue(connection: Connection, after: tuple[float, int]) -> list[Item]:
 def page_items(connection: Connection, reading: int, page: Page) -> Iterator[Item]:
     """In reading order. A region is listed itself if it is a formula or has no lines."""
     names = select(func.min(InputFile.name)).join(Reading, Reading.scan_id == InputFile.scan_id)
-    size = (page.height, page.width) if page.rotation % 180 else (page.width, page.height)
     file = connection.scalar(names.where(Reading.id == reading))
-    common = {"page": reading, "file": file, "number": page.number, "size": size}
+    common = {"page": reading, "file": file, "number": page.number, "size": page.upright_size}
     for region in page.regions:
         lines = page.inside(region, Line)
         own = {"node": region.id, "box": region.box, "place": page.upright(region.box)}

@@ -15,13 +15,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.orm import Session
 
 from docanalysis.errors import DatabaseError
-from docanalysis.store.tables import (
-    Dataset,
-    LabelledDiagram,
-    LabelledFormula,
-    LabelledLine,
-    LabelledPage,
-)
+from docanalysis.store.tables import SAMPLE_TABLES, Dataset
 
 DEFAULT_NAME = "docanalysis.sqlite"
 #: Any number that other programs on the server are unlikely to lock.
@@ -77,9 +71,8 @@ def _migrate(engine: Engine) -> None:
         revision = MigrationContext.configure(connection).get_current_revision()
         if revision == history.get_current_head():
             return
-        history.get_revisions(
-            revision or "base"
-        )  # An unknown one is refused before anything is written.
+        # An unknown one is refused before anything is written.
+        history.get_revisions(revision or "base")
         if engine.dialect.name == "sqlite":
             # With write-ahead logging, readers go on while a batch or a synthesiser writes.
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -114,7 +107,7 @@ def dataset_sizes(engine: Engine) -> list[tuple[str, str, *tuple[int, ...]]]:
                     .group_by(Dataset.name, table.split)
                 )
             }
-            for table in (LabelledPage, LabelledLine, LabelledFormula, LabelledDiagram)
+            for table in SAMPLE_TABLES
         ]
     parts = sorted({key for tally in tallies for key in tally})
     return [(name, split, *[t.get((name, split), 0) for t in tallies]) for name, split in parts]

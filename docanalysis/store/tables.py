@@ -140,6 +140,10 @@ class LabelledDiagram(Base):
     image: Mapped[bytes | None]
 
 
+#: The tables whose rows each have a data set, a name, a document and a split.
+SAMPLE_TABLES = LabelledPage, LabelledLine, LabelledFormula, LabelledDiagram
+
+
 class Run(Base):
     """One invocation of training."""
 

@@ -8,13 +8,7 @@ from fnmatch import fnmatchcase
 from sqlalchemy import select, update
 from sqlalchemy.orm import Session
 
-from docanalysis.store.tables import (
-    Dataset,
-    LabelledDiagram,
-    LabelledFormula,
-    LabelledLine,
-    LabelledPage,
-)
+from docanalysis.store.tables import SAMPLE_TABLES, Dataset
 
 SPLITS = "train", "val", "dev", "test"
 _SPELLINGS = {split: split for split in SPLITS} | {
@@ -23,7 +17,6 @@ _SPELLINGS = {split: split for split in SPLITS} | {
     "validation": "val",
     "testing": "test",
 }
-_TABLES = LabelledPage, LabelledLine, LabelledFormula, LabelledDiagram
 _DOCUMENTS_FOR_ONE_VAL = 10
 
 
@@ -39,7 +32,7 @@ class Splits:
         self._held_before = set[str]()
         #: The records of each document whose split this import chose.
         self._chosen = Counter[str]()
-        for table in _TABLES:
+        for table in SAMPLE_TABLES:
             query = select(table.name, table.document, table.split).filter_by(dataset_id=dataset.id)
             for name, document, split in session.execute(query.distinct().order_by(table.split)):
                 self._known.setdefault(document, split)
@@ -79,12 +72,12 @@ class Splits:
 
     def _documents(self, split: str) -> list[str]:
         own = {"dataset_id": self._dataset.id, "split": split}
-        queries = (select(table.document).filter_by(**own).distinct() for table in _TABLES)
+        queries = (select(table.document).filter_by(**own).distinct() for table in SAMPLE_TABLES)
         return sorted({name for query in queries for name in self._session.scalars(query)})
 
     def _move(self, document: str, source: str, target: str) -> None:
         own = {"dataset_id": self._dataset.id, "document": document, "split": source}
-        for table in _TABLES:
+        for table in SAMPLE_TABLES:
             self._session.execute(update(table).filter_by(**own).values(split=target))
 
 
