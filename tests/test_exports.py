@@ -210,3 +210,16 @@ def test_export_refuses_another_scan_and_writes_only_into_its_folder(cli, export
     assert "no pdf: this format shows the scan" in done.stderr
     assert "bad.json: not a layout graph" in done.stderr
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["scan.png.txt"]
+
+
+def test_export_finds_scans_in_the_folders_that_a_batch_mirrored(cli, tmp_path):
+    for box, lines in (("box_1", FIRST[:1]), ("box_2", FIRST[1:2])):
+        (folder := tmp_path / "scans" / box).mkdir(parents=True)
+        write(image := blank(), lines)
+        image.save(folder / "0001.png")
+    cli("batch", "scans", "-o", "results", "-f", "json,html", "--jobs", 1, cwd=tmp_path)
+    (tmp_path / "results/box_2").rename(tmp_path / "results/renamed")
+    for box in (tmp_path / "results/box_1", tmp_path / "results/renamed"):
+        options = "-f", "html", "--scans", tmp_path / "scans"
+        cli("export", box / "0001.png.json", "-o", tmp_path, *options)
+        assert (tmp_path / "0001.png.html").read_bytes() == (box / "0001.png.html").read_bytes()
