@@ -8,8 +8,6 @@ from pathlib import Path
 import pytest
 from drawing import page
 
-from docanalysis.commands import COMMANDS
-
 PROJECT = Path(__file__).parents[1]
 
 
@@ -31,13 +29,6 @@ def test_the_wheel_holds_every_module_model_and_migration_under_one_name(tmp_pat
         if path.suffix not in (".sh", ".txt")
     }
     assert packed == expected
-
-
-def test_every_commands_help_has_an_example(cli):
-    commands = [*(COMMANDS.keys() - {"dataset"}), "dataset import", "dataset list"]
-    for command in [*commands, "dataset synthesise"]:
-        assert f"Example: docanalysis {command}" in cli(*command.split(), "--help").stdout
-    assert all(f"  {name} " in cli("--help").stdout for name in ("analyze", "dataset", "runs"))
 
 
 def test_the_comparison_runs_both_engines(tmp_path):

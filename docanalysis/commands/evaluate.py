@@ -33,27 +33,37 @@ def evaluate(
     from sqlalchemy.orm import Session
 
     from docanalysis.runtime import TEXT, model_folder
-    from docanalysis.store.database import open_database
+    from docanalysis.store.database import dataset_sizes, open_database
     from docanalysis.store.tables import Dataset
     from docanalysis.training.evaluation import Evaluator
 
     cv2.setNumThreads(1)
     model_folder(TEXT, models)
     found = {}
-    with Session(open_database(database, create=False)) as session:
+    engine = open_database(database, create=False)
+    with Session(engine) as session:
         sets = {own.name: own for own in session.scalars(select(Dataset).order_by(Dataset.name))}
         if unknown := [name for name in data or () if name not in sets]:
             raise DatabaseError(f"the database has no data set {', '.join(unknown)}")
         folders = {"shipped": None} | ({"yours": models} if models else {})
         evaluators = {side: Evaluator(session, folder) for side, folder in folders.items()}
-        for name in data or [name for name, own in sets.items() if not own.synthetic]:
+        chosen = data or [name for name, own in sets.items() if not own.synthetic]
+        for name in chosen:
             scores = {side: own.score(sets[name], split) for side, own in evaluators.items()}
             if scores["shipped"].figures:
                 found[name] = _summary(scores)
     if not found:
-        raise DatabaseError(
-            f"the database has no lines or pages in the split {split}: give another --split"
+        usable = {
+            part
+            for name, part, *counts in dataset_sizes(engine)
+            if name in chosen and part != split and any(counts[:2])  # Pages and lines.
+        }
+        advice = (
+            f"give --split {' or '.join(sorted(usable))}"
+            if usable
+            else "correct some with `review`, or add some with `dataset import`"
         )
+        raise DatabaseError(f"there are no labelled lines or pages in the split {split}: {advice}")
     print_lines(
         [json.dumps(found)]
         if as_json
