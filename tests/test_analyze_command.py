@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from drawing import FIRST, SECOND, page
+from drawing import FIRST, SECOND, blank, page, write
 
 from docanalysis.runtime import model_folder
 
@@ -83,10 +83,18 @@ def test_each_bad_file_gets_one_line_and_the_rest_are_read(cli, scans, tmp_path,
     done = cli("analyze", *bad, *scans, *scans, "--jobs", jobs, status=1, cwd=tmp_path)
     whole_and_lost_page = [FIRST_TEXT, ""]
     assert done.stdout == "\f".join(whole_and_lost_page + [FIRST_TEXT, SECOND_TEXT] * 2)
-    causes = ["No such file", "directory", "is empty", "not an image", "cut short", "cut short"]
+    causes = ["No such file", "batch` reads", "is empty", "not an image", "cut short", "cut short"]
     for line, name, cause in zip(done.stderr.splitlines(), bad, causes, strict=True):
         assert line.startswith(f"docanalysis: {repr(name)[1:-1]}: ")
         assert cause in line
+
+
+def test_a_page_in_an_unknown_script_is_not_passed_off_as_blank(cli, fonts, tmp_path):
+    lines = ["Река поднялась за ночь, и к утру нижняя дорога ушла под воду."] * 4
+    write(image := blank(), lines, font=fonts / "LiberationSerif-Regular.ttf")
+    image.save(tmp_path / "scan.png")
+    done = cli("analyze", "scan.png", cwd=tmp_path)
+    assert done.stderr == "docanalysis: scan.png: lines left unread, as not in a known script: 4\n"
 
 
 def test_workers_give_the_same_result_as_one_process(cli, scans, tmp_path):

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from docanalysis.commands import options
-from docanalysis.commands.common import report
+from docanalysis.commands.common import complain, report
 
 
 def analyze(
@@ -56,7 +56,14 @@ def analyze(
             files = list({path.absolute(): path for path in files}.values())
         outputs = Outputs(files, files, output, formats or ("txt,json" if output else "txt"))
         for path, result in read_files(files, settings, jobs or usable_cores()):
+            if path.is_dir():
+                outputs.refuse(path, "is a directory: `docanalysis batch` reads whole folders")
+                continue
             outputs.put(path := shown.get(path, path), result)
-            if explain and isinstance(result, Result):
+            if not isinstance(result, Result):
+                continue
+            if unread := sum(line.unread for page in result.pages for line in page.lines):
+                complain(f"{path}: lines left unread, as not in a known script: {unread}")
+            if explain:
                 report("\n".join([f"{path}:", *explanation(result.pages)]))
     raise typer.Exit(int(outputs.failed))
