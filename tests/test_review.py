@@ -20,7 +20,7 @@ import docanalysis
 from docanalysis import Document
 from docanalysis.exports import FORMATS, files_of
 from docanalysis.exports.result import Result
-from docanalysis.graph import Page, RegionKind
+from docanalysis.graph import Page, Region, RegionKind
 from docanalysis.layout.editing import Edit, edited
 from docanalysis.store.database import open_database
 
@@ -228,6 +228,13 @@ def test_a_correction_fits_a_reading_that_parts_the_line_otherwise(read):
         *SECOND,
         "The end",
     ]
+
+
+def test_a_formula_whose_latex_was_confirmed_can_still_be_given_another_kind():
+    region = Region(id="r", kind="formula", box=(0, 0, 90, 30), probability=1, latex="x")
+    edits = [Edit(1, "latex", "x", region), Edit(2, "kind", "figure", region)]
+    [after] = edited(Page(number=1, width=99, height=99, nodes=[region]), edits, ()).regions
+    assert (after.kind, after.latex) == ("figure", None)
 
 
 def test_words_that_stay_keep_their_boxes(read):

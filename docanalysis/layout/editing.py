@@ -109,6 +109,8 @@ class _Draft:
             if edit.field == "kind":
                 self._set_kind(region, edit)
                 continue
+            if region.kind != "formula" and "kind" in (region.machine or {}):
+                continue  # A person has said that it is no formula after all.
             if region.latex is None:
                 self._make_room(region, None)
             _note(region, "latex", region.latex or "")
