@@ -88,6 +88,35 @@ def test_the_page_is_worked_from_the_keyboard(cli, tmp_path, tab):
     assert result.pages[0].lines[1].machine == {"text": misread}
 
 
+def test_a_view_that_arrives_late_leaves_the_keys_with_the_search(cli, tmp_path, tab):
+    out, keys = archive(cli, tmp_path), tab.keyboard
+    search, first = tab.locator("#search"), tab.locator("#list li").first
+
+    def search_after(key, path):
+        held = []
+        tab.route(f"**/api/{path}*", lambda route: held.append(route), times=1)
+        keys.press(key)
+        keys.press("Control+k")
+        while not held:
+            tab.wait_for_timeout(10)
+        first.evaluate("row => row.id = 'old'")
+        held[0].continue_()
+        expect(tab.locator("#old")).to_have_count(0)
+        expect(search).to_be_focused()
+        keys.type("river\n")
+        expect(first.locator("button")).to_be_focused()
+        expect(tab.locator("rect.mark")).to_be_visible()
+
+    with serving(out) as server:
+        tab.goto(server.address)
+        expect(first.locator("input")).to_be_focused()
+        search.fill("miller")
+        search_after("Enter", "search")
+        search_after("Escape", "queue")
+        search_after("Enter", "pages/")
+    assert stored(out, "SELECT * FROM corrections") == []
+
+
 def test_a_correction_shows_everywhere_and_survives_a_new_reading(cli, database, tmp_path):
     out = archive(cli, tmp_path, "--db", database, "-f", "txt,alto")
     with serving(database) as server:
@@ -109,6 +138,8 @@ def test_a_correction_shows_everywhere_and_survives_a_new_reading(cli, database,
         assert cli("search", "stone", "--db", database).stdout == ""
 
     check()
+    worst = json.loads(cli("evaluate", "--split", "train", "--json", "--db", database).stdout)
+    assert set(worst["corrections"]["pages"]) == {"clean.png", "<b>smudged.png"}
     assert stored(database, "SELECT text FROM lines ORDER BY id") == [(SECOND[1],), (attempt,)]
     assert stored(database, "SELECT machine FROM corrections ORDER BY id")[1] == (FIRST[2],)
     # Even where the archive forgets the page, and then meets it again.

@@ -6,6 +6,8 @@ const control = row => row?.querySelector("input:not([hidden]), select, button")
 let kinds = [], marks = [], back = null, more = null;
 // Saves go one at a time, in order. Views are numbered, so that a late answer cannot replace a newer one.
 let saving = Promise.resolve(), unsaved = 0, view = 0;
+// Whether the user has turned to the search field since the last view was asked for.
+let searching = false;
 
 function say(message, failed = false) {
   status.textContent = message;
@@ -22,6 +24,7 @@ async function ask(path, options) {
 // Null if the user has gone elsewhere meanwhile, or if a row holds text that could not be saved.
 async function open(path) {
   const own = ++view;
+  searching = false;
   document.activeElement.dispatchEvent(new Event("change"));
   await saving;
   const failed = list.querySelector(".failed");
@@ -35,6 +38,11 @@ async function open(path) {
   return answer;
 }
 
+// A view that arrives late leaves the keys with the search, or its words would be saved as a correction.
+function startAt(row) {
+  if (!searching || document.activeElement !== search) control(row)?.focus();
+}
+
 async function showQueue() {
   const answer = await open("/api/queue");
   if (!answer) return;
@@ -42,7 +50,7 @@ async function showQueue() {
   kinds = answer.kinds;
   extendQueue(answer.items);
   if (!answer.items.length) say("Nothing is left to review.");
-  control(list.firstChild)?.focus();
+  startAt(list.firstChild);
 }
 
 function extendQueue(items) {
@@ -70,7 +78,7 @@ async function showHits(words) {
     };
   }
   say(hits.length ? `${hits.length} ${hits.length > 1 ? "pages" : "page"}` : "No page has these words.");
-  control(list.firstChild)?.focus();
+  startAt(list.firstChild);
 }
 
 const pagePath = (page, words) => `/api/pages/${page}?q=${encodeURIComponent(words)}`;
@@ -82,7 +90,7 @@ async function showPage(page, node, words, cameFrom) {
   back = cameFrom, marks = answer.marks;
   list.append(...answer.items.map(itemRow));
   const wanted = ({ item }) => item.node === node || (marks[0] && overlap(item.place, marks[0]));
-  control([...list.children].find(wanted) ?? list.firstChild)?.focus();
+  startAt([...list.children].find(wanted) ?? list.firstChild);
 }
 
 function draw(item, marked, outlines) {
@@ -176,7 +184,7 @@ document.addEventListener("keydown", event => {
   const { target } = event, row = target.closest("li"), onKind = target.matches("select");
   const key = (event.ctrlKey || event.metaKey ? "Ctrl+" : "") + event.key;
   const next = () => control(row ? row.nextSibling : list.firstChild)?.focus();
-  if (key === "Ctrl+k") search.select();
+  if (key === "Ctrl+k") searching = true, search.select();
   else if (key === "Escape" && back) back();
   else if (key === "Escape" && !row) next();
   else if (key === "Enter" && target === search) search.value.trim() ? showHits(search.value) : showQueue();
@@ -191,6 +199,7 @@ document.addEventListener("keydown", event => {
   } else return;
   event.preventDefault();
 });
+search.onfocus = search.oninput = search.onpointerdown = () => { searching = true; };
 list.onscroll = () => list.scrollTop + 2 * list.clientHeight > list.scrollHeight && more?.();
 document.getElementById("queue").onclick = showQueue;
 addEventListener("unhandledrejection", event => say(event.reason.message, true));

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
 from docanalysis.graph import Page
@@ -17,6 +17,7 @@ from docanalysis.graph.geometry import overlaps
 from docanalysis.graph.spacing import words_of
 from docanalysis.pipeline import Analyzer
 from docanalysis.runtime import model_folder
+from docanalysis.store.archive_tables import InputFile, Scan
 from docanalysis.store.tables import Dataset, LabelledLine, LabelledPage
 from docanalysis.text.reader import LineReader
 from docanalysis.text.strips import STRIP_ROWS, Track
@@ -83,10 +84,12 @@ class Evaluator:
                 _count_words(scores, page, truth, read.text)
                 whole.add(page.id)
             self._session.expunge(page)
+        files = self._file_names(own)
         for line, text in self._read_lines(own):
             scores.count("character error", Levenshtein.distance(line.text, text), len(line.text))
             true_words = words_of(line.text)
-            name = None if line.page_id in whole else line.page or line.document
+            document = files.get(line.document, line.document)
+            name = None if line.page_id in whole else line.page or document
             scores.count(
                 "word error",
                 Levenshtein.distance(true_words, words_of(text)),
@@ -105,6 +108,13 @@ class Evaluator:
     @cached_property
     def _analyzer(self) -> Analyzer:
         return Analyzer(self._models)
+
+    def _file_names(self, own: dict[str, Any]) -> dict[str, str]:
+        """By document. That of a corrected line is its scan's checksum."""
+        documents = select(LabelledLine.document).filter_by(**own)
+        query = select(Scan.sha256, func.min(InputFile.name)).join_from(Scan, InputFile)
+        query = query.where(Scan.sha256.in_(documents)).group_by(Scan.sha256)
+        return dict(self._session.execute(query).tuples().all())
 
     def _read_lines(self, own: dict[str, Any]) -> Iterator[tuple[Any, str]]:
         line = LabelledLine
