@@ -1,6 +1,7 @@
 """Real, tiny training runs, through the commands that made the shipped models."""
 
 import json
+import re
 import shutil
 from random import Random
 
@@ -9,6 +10,7 @@ import onnxruntime
 import pytest
 import torch
 from drawing import FIRST, lines_of, page
+from ground_truth import BOXES, TEXTS, put, scan
 from rapidfuzz.distance import Levenshtein
 from safetensors.torch import load_file
 from sqlalchemy import select
@@ -16,10 +18,12 @@ from sqlalchemy.orm import Session
 
 import docanalysis
 from docanalysis.bayes.network import Network
+from docanalysis.commands.train import train as train_command
 from docanalysis.runtime import MODEL_NAMES, OnnxNetwork, model_folder
 from docanalysis.store.database import open_database
 from docanalysis.store.tables import LabelledLine, Run
 from docanalysis.text.reader import LineReader
+from docanalysis.training.importing import Importer
 from docanalysis.training.networks.crnn import CRNN
 from docanalysis.training.networks.export import export_float
 from docanalysis.training.networks.text_map import TextMapNetwork
@@ -43,7 +47,7 @@ def made(cli, fonts, tmp_path_factory):
         "--lines",
         2000,
         "--pages",
-        25,
+        20,
         "--fonts",
         fonts,
         "--db",
@@ -118,30 +122,38 @@ def test_a_run_stopped_by_its_time_budget_resumes_to_the_same_weights(cli, made,
     assert stopped.read_bytes() == straight.read_bytes()
 
 
-def test_the_detector_trains_and_one_module_is_relearned_alone(cli, fonts, database, tmp_path):
-    synthesise = "dataset", "synthesise", "made", "--fonts", fonts, "--db", database, "--pages"
-    train = (
-        "train",
-        "detector",
-        "-o",
-        tmp_path,
-        "--recipe",
-        recipe(tmp_path, 3, learning_rate=1e-4),
-        "--db",
-        database,
-    )
-    cli(*synthesise, 20)
-    cli(*train, "--from", SHIPPED)
+def test_the_detector_trains(cli, made, tmp_path):
+    arguments = "--recipe", recipe(tmp_path, 3, learning_rate=1e-4), "--db", made, "--threads", 1
+    cli("train", "detector", "-o", tmp_path, "--from", SHIPPED, *arguments)
     assert lines_of(docanalysis.analyze(page(), models=tmp_path)) == FIRST
-    assert runs(database)[-1].figures["rows of line.reading"] > 500
+    assert runs(made)[-1].figures["rows of line.reading"] > 500
 
-    before = Network.load(tmp_path / "detector/classes.npz").modules
-    cli(*synthesise, 23)
-    assert "0 of 3 pages" in cli(*train, "--module", "line.reading").stderr
-    after = Network.load(tmp_path / "detector/classes.npz").modules
-    assert [n for n in before if after[n].counts.sum() != before[n].counts.sum()] == [
-        "line.reading"
-    ]
+
+def test_one_module_is_relearned_alone_from_the_pages_as_they_now_are(database, tmp_path, capsys):
+    shutil.copytree(model_folder("detector"), tmp_path / "detector")
+
+    def relearned(labelled, held_out=()):
+        """Takes each page's labelled lines. Returns how many pages were read, and the rows."""
+        for name, rows in labelled.items():
+            scan(tmp_path / f"made/train/{name}.png")
+            lines = [{"box": BOXES[row], "text": TEXTS[row]} for row in rows]
+            content = {"image": f"{name}.png", "document": name, "lines": lines}
+            put(tmp_path / f"made/train/{name}.json", content)
+        with Session(open_database(database)) as session:
+            importer = Importer(session, held_out=held_out)
+            assert [*importer.add(tmp_path / "made"), *importer.settle()]
+        settings = {"recipe": recipe(tmp_path, 1), "module": ["line.reading"]}
+        train_command("detector", tmp_path, **settings, database=database)
+        read = re.findall(r"rows from (\d+) of \1 pages", capsys.readouterr().err)
+        return sum(map(int, read)), runs(database)[-1].figures["rows of line.reading"]
+
+    assert relearned({"a": [0, 1], "b": [0]}) == (2, 3)
+    assert relearned({"c": [0, 1]}) == (1, 5)
+    assert relearned({"b": [0, 1]}) == (1, 6)
+    assert relearned({}, held_out=["a"]) == (0, 4)
+    before, after = (Network.load(f / "detector/classes.npz").modules for f in (SHIPPED, tmp_path))
+    changed = [name for name in before if after[name].counts.sum() != before[name].counts.sum()]
+    assert changed == ["line.reading"]
 
 
 @pytest.mark.parametrize(("name", "make_task"), [("text", TextTask), ("detector", TextMapTask)])
@@ -182,6 +194,9 @@ def test_training_names_what_is_wrong(cli, made, tmp_path):
         "no training lines in other"
         in cli(*train, recipe(tmp_path, 1, data="other"), status=1).stderr
     )
+    assert "give --from text" in cli(*train[:-1], status=1).stderr
+    done = cli("dataset", "synthesise", "x", "--lines", 1, "--text", "no", status=1, cwd=tmp_path)
+    assert done.stderr.endswith(" no: No such file or directory\n")
     assert "network.steps" in cli(*train, recipe(tmp_path, -1), status=1).stderr
     shutil.copytree(model_folder("detector"), tmp_path / "wrong" / "text")
     done = cli(*train, recipe(tmp_path, 1), "--from", tmp_path / "wrong", status=1)

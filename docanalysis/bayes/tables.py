@@ -4,6 +4,7 @@ A class module's table has a row for each instance, with its class and a foreign
 An attribute module's has the instance's key and the raw values, which are binned when counted.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,12 @@ class ModuleTables:
         self.hierarchy = hierarchy
         self._metadata, self._prefix = MetaData(), f"bayes_{hierarchy.name}__"
         self._stamp = Table(f"{self._prefix}_stamp", self._metadata, Column("stamp", String))
+        self._sources = Table(
+            f"{self._prefix}_sources",
+            self._metadata,
+            Column("id", Integer, primary_key=True, autoincrement=False),
+            Column("stamp", String),
+        )
         self._tables: dict[str, Table] = {}
         for level in hierarchy.levels:
             owner = self[level.owner].c.id if level.owner else source
@@ -64,7 +71,8 @@ class ModuleTables:
         names = [
             name for name in inspect(connection).get_table_names() if name.startswith(self._prefix)
         ]
-        if self._stamp.name in names and connection.scalar(select(self._stamp)) == stamp:
+        is_whole = self._metadata.tables.keys() <= set(names)
+        if is_whole and connection.scalar(select(self._stamp)) == stamp:
             return
         stale = MetaData()
         stale.reflect(connection, only=names)  # This also brings the source's table, which stays.
@@ -72,14 +80,33 @@ class ModuleTables:
         self._metadata.create_all(connection)
         connection.execute(self._stamp.insert(), {"stamp": stamp})
 
-    def sources(self, connection: Connection) -> set[int]:
-        """The sources that rows were already derived from."""
-        roots = [self[level.name] for level in self.hierarchy.levels if not level.owner]
-        return {
-            key for root in roots for key in connection.scalars(select(root.c[OWNER]).distinct())
-        }
+    def keep(self, connection: Connection, stamps: Mapping[int, str]) -> list[int]:
+        """Keeps only the rows of these sources with these stamps. Returns the sources that lack."""
+        known = {row.id: row.stamp for row in connection.execute(select(self._sources))}
+        for source, stamp in known.items():
+            if stamps.get(source) != stamp:
+                self._remove(connection, None, [source])
+                connection.execute(self._sources.delete().filter_by(id=source))
+        return sorted(source for source, stamp in stamps.items() if known.get(source) != stamp)
 
-    def insert(self, connection: Connection, evidence: Evidence, source: int | None = None) -> None:
+    def _remove(self, connection: Connection, owner: str | None, keys: Any) -> None:
+        """All that belongs to those rows of the level `owner`, or to those sources."""
+        for level in self.hierarchy.levels:
+            if (level.owner or None) == owner:
+                table = self[level.name]
+                owned = table.c[OWNER].in_(keys)
+                ids = select(table.c.id).where(owned)
+                self._remove(connection, level.name, ids)
+                for module in (self[f"{level.name}.{name}"] for name in level.modules):
+                    connection.execute(module.delete().where(module.c.id.in_(ids)))
+                connection.execute(table.delete().where(owned))
+
+    def insert(
+        self, connection: Connection, evidence: Evidence, source: int | None = None, stamp: str = ""
+    ) -> None:
+        """`stamp` stands for the state of the source, which must have no rows yet."""
+        if source is not None:
+            connection.execute(self._sources.insert(), {"id": source, "stamp": stamp})
         ids = {}
         for level in self.hierarchy.levels:
             instances, table = evidence.get(level.name), self[level.name]

@@ -8,6 +8,7 @@ import typer
 
 from docanalysis.commands import options
 from docanalysis.commands.common import report
+from docanalysis.errors import DatabaseError
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
@@ -121,5 +122,12 @@ def _shipped_recipe(engine: "Engine", model: str, *, optional: bool) -> "Recipe 
     if model not in MODEL_NAMES:
         return None
     recipe = read_recipe(model_folder(model) / RECIPE)
-    lacking = optional and recipe.network.data.keys() - sample_counts(engine, model).keys()
-    return None if lacking else recipe
+    present = sample_counts(engine, model).keys()
+    if optional:
+        return recipe if recipe.network.data.keys() <= present else None
+    if present.isdisjoint(recipe.datasets):
+        raise DatabaseError(
+            f"the database has none of the data that the shipped {model} was made from:"
+            f" give --from {model} to improve it with your own, or give --recipe"
+        )
+    return recipe

@@ -28,6 +28,7 @@ from docanalysis.runtime import OnnxNetwork, checksums, model_folder, text_model
 from docanalysis.store.tables import Base, LabelledPage
 from docanalysis.text.scripts import Readers
 from docanalysis.training.detector_labels import PageTruth
+from docanalysis.training.holdings import page_checksums
 from docanalysis.training.labelled_pages import labelled_kinds, page_ids
 from docanalysis.training.recipes import Sources
 from docanalysis.training.synthesis.wear import decode
@@ -48,7 +49,7 @@ class DetectorLearner:
         report: Callable[[str], None],
         stamp: str = "",
     ) -> None:
-        """The module tables are refilled when `stamp` changes."""
+        """A page's rows are made again when its labels change, and all rows when `stamp` does."""
         self._weight = sources.weight
         self._engine, self._folder, self._report = engine, models / "detector", report
         self._maps = OnnxNetwork(self._folder), OnnxNetwork(model_folder("layout", models))
@@ -63,6 +64,10 @@ class DetectorLearner:
                 for trusted in [sources.kinds.get(name, labelled_kinds(session, name))]
                 for page in page_ids(session, name, "train")
             }
+            labels: dict[int, str] = {}
+            for name in sources.data:
+                labels |= page_checksums(session.connection(), name)
+        self._stamps = {page: f"{labels[page]} {kinds}" for page, kinds in self._pages.items()}
 
     def learn(self, modules: Sequence[str], earlier: Path | None) -> dict[str, float]:
         """Learns everything, or `modules` alone. Returns the rows behind each module.
@@ -100,16 +105,16 @@ class DetectorLearner:
         tables = ModuleTables(hierarchy, Base.metadata.tables["pages"].c.id)
         with self._engine.begin() as connection:
             tables.prepare(connection, self._version)
-            missing = sorted(set(self._pages) - tables.sources(connection))
-        for done, page_id in enumerate(missing):
-            if done % _PAGES_PER_REPORT == 0:
-                self._report(f"{hierarchy.name}: rows from {done} of {len(missing)} pages")
+            missing = tables.keep(connection, self._stamps)
+        for done, page_id in enumerate(missing, 1):
             with Session(self._engine) as session:
                 page = session.get_one(LabelledPage, page_id)
                 image = decode(page.image)
                 rows = rows_of(image, PageTruth(page, image.shape[1], self._pages[page_id]))
             with self._engine.begin() as connection:
-                tables.insert(connection, rows, page_id)
+                tables.insert(connection, rows, page_id, self._stamps[page_id])
+            if done % _PAGES_PER_REPORT == 0 or done in (1, len(missing)):
+                self._report(f"{hierarchy.name}: rows from {done} of {len(missing)} pages")
         return tables
 
     def _link_rows(self, image: Grey, truth: PageTruth) -> Evidence:

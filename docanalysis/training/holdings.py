@@ -1,12 +1,12 @@
 """What the data sets hold for each model."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Engine, and_, func, select
+from sqlalchemy import Connection, Engine, and_, func, select
 
 from docanalysis.runtime import (
     DIAGRAM_IMAGE,
@@ -71,11 +71,29 @@ def fingerprints(engine: Engine, model: str, datasets: Iterable[str]) -> dict[st
             rows = connection.execute(query).all()
             checksum = hashlib.sha256(repr(rows).encode())
             if table is LabelledPage:
-                regions = query.add_columns(LabelledRegion.kind, LabelledRegion.box)
-                regions = regions.join(LabelledPage.regions).order_by(LabelledRegion.id)
-                checksum.update(repr(connection.execute(regions).all()).encode())
+                pages = page_checksums(connection, name)
+                checksum.update(repr([pages[row.id] for row in rows]).encode())
             found[name] = {"samples": len(rows), "sha256": checksum.hexdigest()}
     return found
+
+
+def page_checksums(connection: Connection, dataset: str) -> dict[int, str]:
+    """Of all the labels of each `train` page."""
+    page, line, region = LabelledPage, LabelledLine, LabelledRegion
+    pages = select(page.id).join_from(page, Dataset)
+    pages = pages.where(Dataset.name == dataset, page.split == "train")
+    of_page = page.name, page.page_class, page.text, page.lines_complete, page.regions_complete
+    of_region = region.id, region.kind, region.box, region.text, region.reading_order
+    of_line = line.region_id, line.text, line.box, line.baseline, line.text_height
+    checksums: dict[int, Any] = defaultdict(hashlib.sha256)
+    for query in (
+        pages.add_columns(*of_page),
+        pages.join_from(page, region).add_columns(*of_region).order_by(region.id),
+        pages.join_from(page, line).add_columns(*of_line).order_by(line.id),
+    ):
+        for row in connection.execute(query):
+            checksums[row[0]].update(repr(row).encode())
+    return {number: own.hexdigest() for number, own in checksums.items()}
 
 
 def line_texts(engine: Engine, datasets: Sequence[str]) -> Iterator[str]:

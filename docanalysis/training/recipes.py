@@ -59,6 +59,11 @@ class Recipe(_Strict):
     #: TAP's: the formulas that the language model counts.
     language: Sources | None = None
 
+    @property
+    def datasets(self) -> list[str]:
+        """Those that the network and the Bayes networks learn from."""
+        return [*dict.fromkeys([*self.network.data, *(self.bayes.data if self.bayes else ())])]
+
 
 def recipe_of(model: Path) -> Recipe:
     """The one that made the model in that folder."""
@@ -72,4 +77,4 @@ def read_recipe(path: Path) -> Recipe:
     except ValidationError as error:
         raise ModelError(f"{path}: {first_fault(error)}") from error
     except (OSError, ValueError) as error:
-        raise ModelError(f"{path}: {error}") from error
+        raise ModelError(f"{path}: {getattr(error, 'strerror', error)}") from error

@@ -99,12 +99,11 @@ class Training:
     @cached_property
     def _origin(self) -> dict[str, Any]:
         """What the run starts from, as columns of its record."""
-        sets = [*self.recipe.network.data, *(self.recipe.bayes.data if self.recipe.bayes else ())]
         parent = self._parent and {
             "folder": str(self._parent.resolve()),
             "sha256": describe(self._parent)["sha256"],
         }
-        data = fingerprints(self.engine, self.name, dict.fromkeys(sets))
+        data = fingerprints(self.engine, self.name, self.recipe.datasets)
         return {"recipe": self.recipe.model_dump(), "parent": parent, "data": data}
 
     def _task(self) -> Task:

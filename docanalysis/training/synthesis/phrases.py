@@ -65,8 +65,10 @@ def read_text(path: Path) -> str:
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
             return unicodedata.normalize("NFC", file.read())
-    except (OSError, EOFError, UnicodeError, lzma.LZMAError) as error:
-        raise InputError(f"{path}: {error}") from error
+    except UnicodeError as error:
+        raise InputError(f"{path}: is not UTF-8") from error
+    except (OSError, EOFError, lzma.LZMAError) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
 
 
 def read_words(path: Path) -> list[str]:
