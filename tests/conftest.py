@@ -6,12 +6,17 @@ import tempfile
 import uuid
 from contextlib import closing
 from pathlib import Path
+from types import SimpleNamespace
 
 import pypdfium2
 import pytest
 from hypothesis import settings
 from playwright.sync_api import sync_playwright
-from sqlalchemy import create_engine, text
+from sqlalchemy import create_engine, select, text
+from sqlalchemy.orm import Session
+
+from docanalysis.store.database import open_database
+from docanalysis.store.tables import LabelledLine, LabelledPage
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
@@ -108,6 +113,26 @@ def database(request, tmp_path):
         connection.execute(text(f"CREATE DATABASE {name}"))
     engine.dispose()
     return server.format(name)
+
+
+@pytest.fixture
+def imported(cli, tmp_path):
+    """Imports, and returns the messages, the pages by their path, and the lines of no page."""
+    sessions = []
+
+    def run(*arguments, status=0, db=str(tmp_path / "truth.sqlite")):
+        said = cli("dataset", "import", *arguments, "--db", db, status=status).stderr
+        for earlier in sessions:
+            earlier.close()
+        sessions.append(session := Session(open_database(db)))
+        pages = session.scalars(select(LabelledPage).order_by("id")).all()
+        lines = session.scalars(select(LabelledLine).filter_by(page_id=None).order_by("id")).all()
+        by_path = {page.name.partition("~")[0]: page for page in pages}
+        return SimpleNamespace(said=said, pages=by_path, count=len(pages), lines=lines)
+
+    yield run
+    for session in sessions:
+        session.close()
 
 
 @pytest.fixture

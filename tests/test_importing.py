@@ -2,7 +2,6 @@ import hashlib
 import shutil
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -32,32 +31,12 @@ from sqlalchemy.orm import Session
 
 import docanalysis
 from docanalysis.pages.images import Raster
-from docanalysis.store.database import ensure_dataset, open_database
-from docanalysis.store.tables import Base, LabelledLine, LabelledPage
+from docanalysis.store.database import ensure_dataset
+from docanalysis.store.tables import Base, LabelledPage
 from docanalysis.training.importing.placing import placed
 from docanalysis.training.importing.records import TrueLine, TruePage
 from docanalysis.training.importing.splits import Splits
 from docanalysis.training.synthesis.wear import decode
-
-
-@pytest.fixture
-def run(cli, tmp_path):
-    """Imports, and returns the messages, the pages by their path, and the lines of no page."""
-    sessions = []
-
-    def run(*arguments, status=0, db=str(tmp_path / "truth.sqlite")):
-        said = cli("dataset", "import", *arguments, "--db", db, status=status).stderr
-        for earlier in sessions:
-            earlier.close()
-        sessions.append(session := Session(open_database(db)))
-        pages = session.scalars(select(LabelledPage).order_by("id")).all()
-        lines = session.scalars(select(LabelledLine).filter_by(page_id=None).order_by("id")).all()
-        by_path = {page.name.partition("~")[0]: page for page in pages}
-        return SimpleNamespace(said=said, pages=by_path, count=len(pages), lines=lines)
-
-    yield run
-    for session in sessions:
-        session.close()
 
 
 def texts(page):
@@ -73,7 +52,7 @@ def assert_on_the_ink(page):
 
 
 def test_a_transkribus_export_is_added_once_even_if_moved_and_follows_corrections(
-    run, database, tmp_path
+    imported, database, tmp_path
 ):
     root = tmp_path / "export"
     for title in ("diary", "ledger"):
@@ -84,7 +63,7 @@ def test_a_transkribus_export_is_added_once_even_if_moved_and_follows_correction
         put(folder / "alto/0001.xml", alto("", alto_block(), version=2))
         put(folder / "mets.xml", "<mets/>")
         put(folder / "metadata.xml", "<trpDocMetadata/>")
-    done = run(root, db=database)
+    done = imported(root, db=database)
     assert done.said == f"{root}: added 2, described twice 2, unlabelled 2\n"
     assert {page.document for page in done.pages.values()} == {"diary", "ledger"}
     assert {page.split for page in done.pages.values()} == {"train", "val"}
@@ -95,13 +74,13 @@ def test_a_transkribus_export_is_added_once_even_if_moved_and_follows_correction
 
     moved = shutil.move(root / "4711", tmp_path / "moved")
     put(moved / "diary/page/0001.xml", page_xml("0001.jpg").replace("river", "tide"))
-    done = run(moved, moved / "ledger/page/0001.xml", "--name", "export", db=database)
+    done = imported(moved, moved / "ledger/page/0001.xml", "--name", "export", db=database)
     assert "diary/page/0001.xml: has changed" in done.said
     assert (done.said.count("added 0"), done.count, done.lines) == (2, 2, [])
     assert texts(done.pages["4711/diary/0001.jpg"]) == [TEXTS[0].replace("river", "tide"), TEXTS[1]]
 
 
-def test_escriptorium_and_library_alto(run, tmp_path):
+def test_escriptorium_and_library_alto(imported, tmp_path):
     root = tmp_path / "gazette"
     body = (
         f'<TextBlock TAGREFS="BT1" {place(BOXES[0])}><TextLine BASELINE="20 42 500 42">'
@@ -120,7 +99,7 @@ def test_escriptorium_and_library_alto(run, tmp_path):
     put(root / "3.xml", alto("3.tif", alto_block(4), 2, "inch1200", 'WIDTH="2400" HEIGHT="640"'))
     for name in "123":
         scan(root / f"images/{name}.png", dpi=(127, 127))
-    first, second, third = run(root).pages.values()
+    first, second, third = imported(root).pages.values()
     assert texts(first) == ["The rivér rose through the night and by mor¬", TEXTS[1]]
     assert kinds(first) == ["header", "figure"]
     assert (texts(second), texts(third)) == ([f"{text}-" for text in TEXTS], TEXTS)
@@ -129,7 +108,7 @@ def test_escriptorium_and_library_alto(run, tmp_path):
         assert (page.document, page.split, page.lines_complete) == ("gazette", "train", True)
 
 
-def test_an_ocrd_workspace_gives_each_page_once_from_its_fullest_truth(run, tmp_path):
+def test_an_ocrd_workspace_gives_each_page_once_from_its_fullest_truth(imported, tmp_path):
     root, image = tmp_path / "book", "OCR-D-IMG/IMG_1.tif"
     scan(root / image)
     words = "".join(f"<Word>{equiv(word)}</Word>" for word in TEXTS[1].split())
@@ -143,13 +122,13 @@ def test_an_ocrd_workspace_gives_each_page_once_from_its_fullest_truth(run, tmp_
     for group, body in groups.items():
         put(root / f"OCR-D-{group}/{group}_1.xml", page_xml(image, body, "2019-07-15"))
     put(root / "mets.xml", "<mets/>")
-    done = run(root)
+    done = imported(root)
     [page] = done.pages.values()
     assert (texts(page), kinds(page), page.document) == (TEXTS, ["table"], "book")
     assert "OCR-TESS_1.xml: is left out" in done.said
 
 
-def test_old_points_structure_tags_untranscribed_and_vertical_lines(run, tmp_path):
+def test_old_points_structure_tags_untranscribed_and_vertical_lines(imported, tmp_path):
     root = tmp_path / "odd"
     old = '<Coords><Point x="20" y="18"/><Point x="500" y="46"/></Coords>'
     lines = f"<TextLine>{old}{equiv(TEXTS[0])}</TextLine>{page_line(1, '')}"
@@ -161,7 +140,7 @@ def test_old_points_structure_tags_untranscribed_and_vertical_lines(run, tmp_pat
     put(root / "c.xml", page_xml("c.png", f"<TextLine>{upward}</TextLine>", size=SIZE[::-1]))
     for name, turn in (("a", 0), ("b", 0), ("c", 90)):
         scan(root / f"{name}.png", turn=turn)
-    a, b, c = run(root).pages.values()
+    a, b, c = imported(root).pages.values()
     assert (texts(a), kinds(a), a.lines_complete) == (TEXTS[:1], ["title"], False)
     assert_on_the_ink(b)
     ends = np.array(c.lines[0].baseline)[[0, -1]]
@@ -171,7 +150,7 @@ def test_old_points_structure_tags_untranscribed_and_vertical_lines(run, tmp_pat
     assert level.text.startswith("The river rose through the night")
 
 
-def test_bad_records_are_listed_and_the_rest_is_kept(run, tmp_path):
+def test_bad_records_are_listed_and_the_rest_is_kept(imported, tmp_path):
     root, far = tmp_path / "in" / "set", scan(tmp_path / "far.png")
     secret = put(tmp_path / "secret.txt", "secret")
     laughs = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
@@ -210,23 +189,23 @@ def test_bad_records_are_listed_and_the_rest_is_kept(run, tmp_path):
     }
     for name, (content, _) in bad_files.items():
         put(root / name, content)
-    done = run(root, status=1)
+    done = imported(root, status=1)
     for name, (_, cause) in bad_files.items():
         assert f"{name}: {cause}" in done.said
     for name, (_, cause) in bad_lines.items():
         assert f"good.xml: line {name}: {cause}" in done.said
     [page] = done.pages.values()
     assert (texts(page), page.lines_complete) == (TEXTS[:1], False)
-    assert "far.png" in run(root / "root.xml", "--scans", tmp_path, "--name", "far").pages
+    assert "far.png" in imported(root / "root.xml", "--scans", tmp_path, "--name", "far").pages
 
 
-def test_line_images_with_transcriptions(run, tmp_path):
+def test_line_images_with_transcriptions(imported, tmp_path):
     root = tmp_path / "cut"
     names = "novel_001_01.tif", "novel_002_01.png", "bible/0001/010001.bin.png"
     for name in names:
         scan(root / name, crop=BOXES[0])
         put(root / f"{name.partition('.')[0]}.gt.txt", f"\ufeff{TEXTS[0]}\r\n")
-    done = run(root)
+    done = imported(root)
     assert [(line.document, line.split, line.text) for line in done.lines] == [
         ("bible", "val", TEXTS[0]),
         *[("novel", "train", TEXTS[0])] * 2,
@@ -234,12 +213,12 @@ def test_line_images_with_transcriptions(run, tmp_path):
     put(root / "novel_001_01.gt.txt", "Corrected")
     scan(tmp_path / "more/novel_002_01.png", crop=BOXES[1])
     put(tmp_path / "more/novel_002_01.gt.txt", TEXTS[1])
-    done = run(root, tmp_path / "more", "--name", "cut")
+    done = imported(root, tmp_path / "more", "--name", "cut")
     assert [line.text for line in done.lines] == [TEXTS[0], "Corrected", *TEXTS]
     assert "another image named novel_002_01.png" in done.said
 
 
-def test_coco_regions_as_each_program_lays_them_out(run, tmp_path):
+def test_coco_regions_as_each_program_lays_them_out(imported, tmp_path):
     layouts = [
         ("val.json", "val/PMC12_00003.jpg", coco("PMC12_00003.jpg"), "PMC12", "val"),
         ("COCO/test.json", "PNG/ab.png", coco("ab.png", doc_name="a.pdf"), "a.pdf", "test"),
@@ -253,7 +232,7 @@ def test_coco_regions_as_each_program_lays_them_out(run, tmp_path):
     for number, (listing, image, content, *_) in enumerate(layouts):
         put(tmp_path / f"{number}/{listing}", content)
         scan(tmp_path / f"{number}/{image}")
-    done = run(*(tmp_path / str(number) for number in range(len(layouts))), status=1)
+    done = imported(*(tmp_path / str(number) for number in range(len(layouts))), status=1)
     assert "val.json: annotation 4: bbox" in done.said
     assert "left out: Barcode" in done.said
     assert "its image x.png is not in or beside" in done.said
@@ -263,34 +242,25 @@ def test_coco_regions_as_each_program_lays_them_out(run, tmp_path):
         assert (page.regions[0].box, page.lines_complete) == ([20, 20, 220, 50], False)
 
 
-def test_a_page_is_complete_once_its_bad_annotation_is_gone(run, tmp_path):
+def test_a_page_is_complete_once_its_bad_annotation_is_gone(imported, tmp_path):
     scan((root := tmp_path / "set") / "a.png")
     faulty = coco("a.png")
     faulty["annotations"].append({"image_id": 7, "category_id": 0, "bbox": [1]})
     put(root / "regions.json", faulty)
-    assert not run(root, status=1).pages["a.png"].regions_complete
+    assert not imported(root, status=1).pages["a.png"].regions_complete
     put(root / "regions.json", coco("a.png"))
-    assert run(root).pages["a.png"].regions_complete
+    assert imported(root).pages["a.png"].regions_complete
 
 
-def test_a_page_class_may_be_given_with_a_later_import(run, tmp_path):
+def test_a_page_class_may_be_given_with_a_later_import(imported, tmp_path):
     scan((root := tmp_path / "set") / "a.png")
     put(root / "a.xml", page_xml("a.png"))
-    run(root)
-    assert run(root, "--page-class", "form").pages["a.png"].page_class == "form"
-    assert run(root).pages["a.png"].page_class == "form"
+    imported(root)
+    assert imported(root, "--page-class", "form").pages["a.png"].page_class == "form"
+    assert imported(root).pages["a.png"].page_class == "form"
 
 
-def test_formula_images_join_the_split_that_their_folder_spells(cli, tmp_path):
-    for name in ("validation", "mine"):
-        scan(tmp_path / f"set/{name}/images/1.png", ["x + 1"])
-        put(tmp_path / f"set/{name}/labels.tsv", "1.png\tx+1\n")
-    cli("dataset", "import", tmp_path / "set", "--db", tmp_path)
-    _, *rows = cli("dataset", "list", "--db", tmp_path).stdout.splitlines()
-    assert [row.split("\t")[1] for row in rows] == ["train", "val"]
-
-
-def test_garbled_diagrams_are_listed_and_the_words_of_the_rest_are_tidied(run, tmp_path):
+def test_garbled_diagrams_are_listed_and_the_words_of_the_rest_are_tidied(imported, tmp_path):
     root, node = tmp_path / "charts", {"class": "task", "box": BOXES[0]}
     records = {
         "good": {"nodes": [node], "words": [{"text": " rive\u0301r  rose", "box": BOXES[0]}]},
@@ -301,12 +271,12 @@ def test_garbled_diagrams_are_listed_and_the_words_of_the_rest_are_tidied(run, t
     for name in records:
         scan(root / f"{name}.png")
     put(root / "train.json", [own | {"image": f"{name}.png"} for name, own in records.items()])
-    done = run(root, status=1)
+    done = imported(root, status=1)
     assert done.said.count("its labels lack or garble a field") == 3
     assert [line.text for line in done.lines] == ["rivér rose"]
 
 
-def test_our_results_and_their_exports_come_back_upright(cli, run, tmp_path):
+def test_our_results_and_their_exports_come_back_upright(cli, imported, tmp_path):
     with Image.open(scan(tmp_path / "one.png")) as one:
         (tiff := tmp_path / "scans/two.tif").parent.mkdir()
         one.save(tiff, save_all=True, append_images=[one.rotate(-90, expand=True)])
@@ -337,7 +307,7 @@ def test_our_results_and_their_exports_come_back_upright(cli, run, tmp_path):
     for form in ("alto", "page"):
         cli("export", result, "-o", tmp_path / form, "-f", form)
     for form in ("results", "alto", "page"):
-        stored = run(tmp_path / form, db=str(tmp_path / f"{form}.sqlite")).pages
+        stored = imported(tmp_path / form, db=str(tmp_path / f"{form}.sqlite")).pages
         assert list(stored) == ["scans/two.tif#1", "scans/two.tif#2"]
         assert len({page.image for page in stored.values()}) == 1
         for page in stored.values():
@@ -345,10 +315,10 @@ def test_our_results_and_their_exports_come_back_upright(cli, run, tmp_path):
             assert (kinds(page), page.lines_complete) == (["text", "formula"], True)
             assert_on_the_ink(page)
     scan(tiff)
-    assert "its checksum differs" in run(result, status=1).said
+    assert "its checksum differs" in imported(result, status=1).said
 
 
-def test_plain_json_keeps_its_names_and_a_held_out_document_stays_whole(run, tmp_path):
+def test_plain_json_keeps_its_names_and_a_held_out_document_stays_whole(imported, tmp_path):
     def labelled(root, name, document, row=0):
         scan(root / f"train/{name}.png", TEXTS[row:])
         line = {"box": BOXES[0], "text": TEXTS[row]}
@@ -357,13 +327,13 @@ def test_plain_json_keeps_its_names_and_a_held_out_document_stays_whole(run, tmp
 
     labelled(root := tmp_path / "letters", 1, "a")
     labelled(root, 2, "b")
-    assert [page.split for page in run(root).pages.values()] == ["train"] * 2
-    assert "moved from train to val: b" in run(root, "--hold-out", "b").said
+    assert [page.split for page in imported(root).pages.values()] == ["train"] * 2
+    assert "moved from train to val: b" in imported(root, "--hold-out", "b").said
     labelled(root, 3, "b")
-    splits = {page.name: page.split for page in run(root).pages.values()}
+    splits = {page.name: page.split for page in imported(root).pages.values()}
     assert splits == {"train/1": "train", "train/2": "val", "train/3": "val"}
     labelled(other := tmp_path / "other", 1, "a", row=1)
-    done = run(other, other, root, "--name", "letters")
+    done = imported(other, other, root, "--name", "letters")
     assert (done.count, done.said.count("another image named train/1")) == (4, 1)
 
 

@@ -72,7 +72,7 @@ def _records(path: Path, folder: Folder, scans: Scans) -> Iterator[_Record]:
         return
     for number, line in enumerate(path.read_text("utf-8-sig").splitlines(), 1):
         if line.strip() and folder.is_file:
-            yield f"{name}:{number}", "train", partial(_latex, line)
+            yield f"{name}:{number}", split, partial(_latex, line)
         elif line.strip():
             image, latex, *_ = *line.split("\t"), ""
             read = partial(_image, scans, path.parent / "images", image, latex)

@@ -28,7 +28,7 @@ class Scans:
         """For formats that give an exact path."""
         path = absolute(folder / name.replace("\\", "/"))
         if not self._is_near(path):
-            raise InputError(f"{name} lies outside the imported folder: give --scans DIR")
+            raise InputError(f"{name} lies outside the imported folder{self._advice}")
         if not path.is_file():
             raise InputError(f"{path}: No such file")
         return path
@@ -48,7 +48,16 @@ class Scans:
         if others:
             raise InputError(f"{others[0]} is not the scan that was read: its checksum differs")
         wanted = given[0].name if given else ""
-        raise InputError(f"its image {wanted} is not in or beside the folder: give --scans DIR")
+        lack = f"its image {wanted} is not in or beside the folder"
+        if alike := self._by_stem.get(_stem(_folded(unquote(wanted)))):
+            advice = f": if it is the one, give --scans {alike[0].parent}"
+            is_claimed = self._is_claimed(alike[0], set())
+            raise InputError(f"{lack}, and {alike[0]} seems another's{advice * is_claimed}")
+        raise InputError(lack + self._advice)
+
+    @property
+    def _advice(self) -> str:
+        return ", and is not found under --scans" if self._elsewhere else ": give --scans DIR"
 
     def checksum(self, path: Path) -> str:
         if path not in self._checksums:
@@ -75,10 +84,18 @@ class Scans:
                 if own := [path for path in paths if home_of(path.parent) == home]:
                     yield own[:1]
                     continue
-                unclaimed = [path for path in paths if home_of(path.parent) not in self._homes]
                 hints = {*file.with_suffix("").parts, *name.parts}
+                unclaimed = [path for path in paths if not self._is_claimed(path, hints)]
                 fits = [len(hints.intersection(path.parts)) for path in unclaimed]
                 yield [path for path, fit in zip(unclaimed, fits, strict=True) if fit == max(fits)]
+
+    def _is_claimed(self, image: Path, hints: set[str]) -> bool:
+        """By other ground truth. Not if `elsewhere` names its folder, or holds one of `hints`."""
+        home = home_of(image.parent)
+        return home in self._homes and not any(
+            image.is_relative_to(top) and (top.is_relative_to(home) or home.name in hints)
+            for top in self._elsewhere
+        )
 
     def _is_near(self, path: Path) -> bool:
         return any(map(path.is_relative_to, self._bounds))

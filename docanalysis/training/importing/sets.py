@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from sqlalchemy.orm import Session
@@ -23,12 +24,13 @@ from docanalysis.training.importing.records import (
     Tally,
 )
 from docanalysis.training.importing.scans import Scans
-from docanalysis.training.importing.splits import Splits
+from docanalysis.training.importing.splits import Splits, speaks_of_testing
 from docanalysis.training.importing.storing import Store
 
 #: Lines that are fitted together, and so are in memory together.
 _MOST_LINES = 5000
 _CHECKSUM_DIGITS = 12
+_DOCUMENTS_SHOWN = 3
 
 
 class Importer:
@@ -67,6 +69,9 @@ class Importer:
         if name not in self._splits:
             self._splits[name] = Splits(self._session, dataset, self._held_out)
         splits = self._splits[name]
+        unplaced = [own.file for own in found if isinstance(own, Record) and not own.split]
+        unplaced += [file for file in (*formulas, *inks) if not folder.split(file)]
+        yield from _test_data_remarks(folder, unplaced)
         yield from import_formulas(self._session, dataset, folder, scans, formulas, splits)
         yield from import_diagrams(self._session, dataset, folder, scans, diagrams, splits)
         store = Store(self._session, dataset, splits, self._page_class)
@@ -78,6 +83,22 @@ class Importer:
         for name, splits in self._splits.items():
             if held := splits.settle():
                 yield f"{name}: moved from train to val: {', '.join(held)}"
+        documents = sorted({name for own in self._splits.values() for name in own.documents})
+        idle = [own for own in self._held_out if not any(fnmatchcase(d, own) for d in documents)]
+        if idle and documents:
+            shown = ", ".join(documents[:_DOCUMENTS_SHOWN])
+            yield f"--hold-out {', '.join(idle)}: matches no document: they have names like {shown}"
+
+
+def _test_data_remarks(folder: Folder, unplaced: list[Path]) -> Iterator[str]:
+    """`unplaced` are the files of ground truth whose split no name decides."""
+    paths = {path for file in unplaced for path in (folder.source, *file.parents)}
+    for path in sorted(paths):
+        if path.is_relative_to(folder.source) and speaks_of_testing(path.name):
+            yield (
+                f"{path}: looks like test data, but its name sets no split, so it may be trained"
+                " on: see Splits in docs/importing.md"
+            )
 
 
 def _add_pages(

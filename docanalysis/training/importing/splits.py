@@ -1,6 +1,7 @@
 """Which part of a data set a document joins."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
@@ -17,12 +18,19 @@ _SPELLINGS = {split: split for split in SPLITS} | {
     "validation": "val",
     "testing": "test",
 }
+_NUMBER = re.compile(r"[-_ ]?\d+$")
+_TEST = re.compile(r"((?<![a-zA-Z])test|Test|(?<![A-Z])TEST(?![A-Z]))(s|ing|set|data)?(?![a-z])")
 _DOCUMENTS_FOR_ONE_VAL = 10
 
 
 def named_split(names: Iterable[str]) -> str | None:
-    """That of the first name that is one's."""
-    return next(filter(None, (_SPELLINGS.get(name.lower()) for name in names)), None)
+    """That of the first name that is one's, with or without a number as in `test2014`."""
+    words = (_NUMBER.sub("", name.lower()) for name in names)
+    return next(filter(None, map(_SPELLINGS.get, words)), None)
+
+
+def speaks_of_testing(name: str) -> bool:
+    return bool(_TEST.search(name))
 
 
 class Splits:
@@ -65,6 +73,10 @@ class Splits:
             self._move(free[0], "train", "val")
         self._session.commit()
         return held
+
+    @property
+    def documents(self) -> Collection[str]:
+        return self._known.keys()
 
     def _is_held(self, document: str) -> bool:
         named = any(fnmatchcase(document, pattern) for pattern in self._held_out)

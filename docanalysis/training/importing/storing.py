@@ -57,10 +57,11 @@ class _Names:
         nested = [n for n in alike if n.endswith(f"/{full_name}") or full_name.endswith(f"/{n}")]
         return next(iter(own + nested), None)
 
-    def for_new(self, record: Record, full_name: str) -> tuple[str, list[Outcome]]:
-        """A free name, and a remark if another image had the same path."""
-        is_free = record.name is not None and record.name not in self.documents
-        name = record.name if record.name and is_free else full_name
+    def for_new(
+        self, record: Record, full_name: str, wanted: str | None = None
+    ) -> tuple[str, list[Outcome]]:
+        """`wanted` if it is free, and a remark if another image had the same path."""
+        name = wanted if wanted and wanted not in self.documents else full_name
         path = record.name or full_name.rpartition("~")[0]
         remark = f"{record.file}: the set has another image named {path}, and now keeps both"
         remarks: list[Outcome] = [remark] if path in self._paths else []
@@ -86,7 +87,7 @@ class Store:
             stored = self._stored(LabelledPage, self._pages.twin(full_name, record.document))
         page_class = self._page_class or (stored.page_class if stored else None)
         if stored is None:
-            name, remarks = self._pages.for_new(record, full_name)
+            name, remarks = self._pages.for_new(record, full_name, record.name)
             stored = LabelledPage(**self._placement(record, name))
             outcomes = [*remarks, Tally.ADDED]
         elif _has_labels(stored, page) and stored.page_class == page_class:
@@ -104,8 +105,7 @@ class Store:
         """Of one document, each with its full name."""
         pending: list[tuple[LabelledLine, LooseLine]] = []
         for record, full_name in records:
-            is_own = self._lines.documents.get(record.name or "") == record.document
-            name = record.name if is_own else self._lines.twin(full_name, record.document)
+            name = self._lines.twin(full_name, record.document) or self._renamed(record, full_name)
             line = self._stored(LabelledLine, name)
             if name and (line is None or tidied(line.text) == record.text):
                 yield Tally.PRESENT if line else Tally.REPEATED
@@ -130,6 +130,14 @@ class Store:
             line.strip_columns = columns["strip_columns"]
             self._session.add(line)
         self._session.commit()
+
+    def _renamed(self, record: LineRecord, full_name: str) -> str | None:
+        """A line that is stored under its bare path is taken for this image, and named in full."""
+        if not record.name or self._lines.documents.get(record.name) != record.document:
+            return None
+        self._stored(LabelledLine, record.name).name = full_name
+        self._lines.note(full_name, self._lines.documents.pop(record.name))
+        return full_name
 
     def _placement(self, record: Record, name: str) -> dict[str, Any]:
         """The columns that say where a new page or line belongs."""
