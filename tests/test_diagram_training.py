@@ -22,8 +22,10 @@ from docanalysis.diagrams import features
 from docanalysis.diagrams.stroke_graph import stroke_graph
 from docanalysis.graph.geometry import within
 from docanalysis.runtime import OnnxNetwork, model_folder
-from docanalysis.training.diagram_tasks import embedding_loss
+from docanalysis.store.database import open_database
+from docanalysis.training.diagram_tasks import DiagramTask, embedding_loss
 from docanalysis.training.networks.instgnn import InstGNN
+from docanalysis.training.recipes import Recipe
 from docanalysis.training.synthesis.flowcharts import synthesise_diagram
 from docanalysis.training.synthesis.phrases import Phrases
 from docanalysis.training.synthesis.typefaces import Catalogue
@@ -39,15 +41,28 @@ def train(cli, model, folder, database, data, steps, batch, head=""):
     return cli("train", model, "-o", folder, "--recipe", recipe, "--db", database, "--threads", 1)
 
 
-def test_instgnn_learns_classes_that_come_from_the_data(cli, database, tmp_path):
+@pytest.fixture
+def states(tmp_path):
     (folder := tmp_path / "states").mkdir()
     for name in "ab":
         (folder / f"{name}.inkml").write_bytes(labelled_sketch(lambda shape: f"my {shape}"))
-    (folder / "bad.inkml").write_text("<ink><flowchart/><trace>1 2</trace></ink>")
+    return folder
+
+
+def test_ink_diagrams_are_imported_once_and_give_batches(cli, states, database):
+    (states / "bad.inkml").write_text("<ink><flowchart/><trace>1 2</trace></ink>")
     for added in (2, 0):
-        done = cli("dataset", "import", folder, "--db", database, status=1)
+        done = cli("dataset", "import", states, "--db", database, status=1)
         assert "bad.inkml: has no labelled symbols" in done.stderr
         assert f"added {added}" in done.stderr
+    network = {"steps": 1, "batch_pixels": 40, "learning_rate": 1, "data": {"states": 1}}
+    task = DiagramTask(open_database(database), Recipe(network=network))
+    assert task.description()["classes"].keys() >= {f"my {name}" for name, _ in SHAPES}
+    assert task.loss(task.network, *task.batch(0)).isfinite()
+
+
+def test_instgnn_learns_classes_that_come_from_the_data(cli, states, tmp_path):
+    cli("dataset", "import", states, "--db", database := tmp_path / "made.sqlite")
     train(cli, "diagram_ink", tmp_path, database, "states", 220, 40)
     [read] = docanalysis.diagram(sketch_inkml(), models=tmp_path).pages
     assert classes_of(read) == {label: f"my {name}" for name, label in SHAPES}

@@ -4,6 +4,7 @@ import json
 import pickle
 import shutil
 import subprocess
+import sys
 import time
 from random import Random
 from xml.etree import ElementTree
@@ -12,7 +13,7 @@ import numpy as np
 import pytest
 from drawing import FIRST, blank, lines_of, page, write
 from playwright.sync_api import expect
-from reviewing import PROGRAM, serving
+from reviewing import serving
 
 import docanalysis
 from docanalysis.bayes.network import Network
@@ -20,6 +21,10 @@ from docanalysis.runtime import model_folder
 
 WORDS = """miały była słowo długo biały głos mało stało pełna siła łatwo wolał dom las woda pole
 lato kot list stary nowy młyn ołtarz szkoła""".split()
+WITH_EARLY_CHECKPOINTS = """from docanalysis.commands import main
+from docanalysis.training.networks import loop
+loop._FIRST_PAUSE = 1
+main()"""
 
 
 def polish(seed, count):
@@ -90,19 +95,18 @@ def test_a_killed_run_resumes_and_one_that_made_things_worse_says_so(cli, fonts,
     def runs():
         return json.loads(cli("runs", "--json", "--db", database).stdout)
 
-    with subprocess.Popen(
-        [PROGRAM, *train, "--steps", "240"], stderr=subprocess.DEVNULL
-    ) as process:
-        while not (tmp_path / "text/checkpoint.safetensors").exists():
+    command = [sys.executable, "-c", WITH_EARLY_CHECKPOINTS, *train, "--steps", "120"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None and not (tmp_path / "text/checkpoint.safetensors").exists():
             time.sleep(0.05)
         process.kill()
     assert "running or killed" in cli("runs", "--db", database).stdout
-    assert "this run made things worse: letters" in cli(*train, "--steps", 240).stderr
+    assert "this run made things worse: letters" in cli(*train, "--steps", 120).stderr
     [run] = runs()
     assert run["sha256"] == docanalysis.analyze(page(), models=tmp_path).models["text"]
     assert run["parent"]["sha256"] == docanalysis.analyze(page()).models["text"]
     assert (run["data"]["letters"]["samples"], run["recipe"]["seed"]) == (16, 1)
-    assert run["curve"][0]["step"] == 0 < run["curve"][1]["step"] <= run["curve"][-1]["step"] == 240
+    assert run["curve"][0]["step"] == 0 < run["curve"][1]["step"] <= run["curve"][-1]["step"] == 120
 
     evaluate = "evaluate", "--models", tmp_path, "--db", database
     assert "worse than the shipped models: character error" in cli(*evaluate).stdout
@@ -117,7 +121,7 @@ def test_a_killed_run_resumes_and_one_that_made_things_worse_says_so(cli, fonts,
 
     assert "step 2 of 2" in cli(*train, "--steps", 2).stderr  # Other settings begin again.
     compared = cli("runs", 1, 2, "--plot", tmp_path / "curves.svg", "--db", database).stdout
-    assert ["steps", "240", "2"] in [line.split() for line in compared.splitlines()]
+    assert ["steps", "120", "2"] in [line.split() for line in compared.splitlines()]
     assert {"run 1", "run 2", "letters"} <= set(
         ElementTree.parse(tmp_path / "curves.svg").getroot().itertext()
     )
