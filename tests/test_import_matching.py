@@ -52,10 +52,10 @@ def test_listed_lines_of_one_path_are_told_apart_by_their_images(imported, datab
 
 
 def test_formula_images_join_the_split_that_their_folder_spells(cli, tmp_path):
-    for name in ("validation", "latest", "test2014", "myTestSet"):
+    for name in ("validation", "latest", "test2014", "scans_dev", "myTestSet"):
         scan(tmp_path / f"set/{name}/images/1.png", ["x + 1"])
         put(tmp_path / f"set/{name}/labels.tsv", "1.png\tx+1\n")
     remark, _ = cli("dataset", "import", tmp_path / "set", "--db", tmp_path).stderr.splitlines()
     assert "myTestSet: looks like test data" in remark
     _, *rows = map(str.split, cli("dataset", "list", "--db", tmp_path).stdout.splitlines())
-    assert {row[1]: row[4] for row in rows} == {"test": "1", "train": "2", "val": "1"}
+    assert {row[1]: row[4] for row in rows} == {"dev": "1", "test": "1", "train": "2", "val": "1"}

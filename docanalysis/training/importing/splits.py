@@ -24,8 +24,8 @@ _DOCUMENTS_FOR_ONE_VAL = 10
 
 
 def named_split(names: Iterable[str]) -> str | None:
-    """That of the first name that is one's, with or without a number as in `test2014`."""
-    words = (_NUMBER.sub("", name.lower()) for name in names)
+    """That of the first name that ends in one's, as `scans_dev` and `test2014` do."""
+    words = (re.split("[-_ ]", _NUMBER.sub("", name.lower()))[-1] for name in names)
     return next(filter(None, map(_SPELLINGS.get, words)), None)
 
 
