@@ -26,6 +26,7 @@ from docanalysis.runtime import (
     text_models,
 )
 from docanalysis.text.ctc import FORMULA
+from docanalysis.text.leaders import without_leader_ends
 from docanalysis.text.reader import LineReader, LineReading
 from docanalysis.text.scripts import Readers
 
@@ -96,7 +97,7 @@ class Analyzer:
     def _finish_line(self, view: View, line: LineReading, reader: LineReader) -> LineReading:
         if line.unread:
             return line
-        line = reader.respell(line, self._lexicon)
+        line = without_leader_ends(view.pixels, reader.respell(line, self._lexicon))
         if FORMULA in line.text:
             return self._maths.with_inline(view.pixels, line)
         return line

@@ -177,3 +177,11 @@ def test_results_fit_the_schema_and_load_back_unchanged(cli, report):
 def test_a_graph_whose_edges_lead_nowhere_is_refused(report):
     with pytest.raises(docanalysis.InputError, match="lacks"):
         Document.from_json(report[1].to_json().replace('"target":"p1-l1"', '"target":"p1-x"'))
+
+
+def test_leader_dots_join_neither_an_entry_nor_its_page_number(pdflatex):
+    entries = {"The mill at the lower road": 17, "A bridge of stone": 53, "Floods": 119}
+    body = "".join(rf"{title}\dotfill {page}\par " for title, page in entries.items())
+    read = docanalysis.analyze(pdflatex(rf"{body}\bigskip It fell by a tenth.\hfill .75")).text
+    expected = " ".join(f"{title} {page}" for title, page in entries.items())
+    assert sorted(read.split()) == sorted(f"{expected} It fell by a tenth. .75".split())
