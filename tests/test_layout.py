@@ -132,16 +132,19 @@ def test_columns_are_read_in_order_between_headings_that_span_them(pdflatex, cou
     assert [int(w) for w in words if w.isdigit() and len(w) == 3] == list(range(101, next(numbers)))
 
 
-def test_a_heading_beside_a_picture_does_not_end_the_columns():
-    write(sheet := blank((2100, 1300)), FIRST)
-    write(sheet, ["The Autumn Gales"], (100, 470), 62)
-    write(sheet, [*SECOND, *FIRST], (100, 620))
-    write(sheet, FIRST[2:], (1100, 100))
-    clouds = np.random.default_rng(0).integers(0, 200, (14, 22), np.uint8)
-    sheet.paste(Image.fromarray(clouds).resize((800, 480), Image.BICUBIC), (1100, 290))
-    write(sheet, SECOND, (1100, 850))
+@pytest.mark.parametrize("beside_a_picture", [True, False])
+def test_the_heading_of_one_column_does_not_end_the_columns(beside_a_picture):
+    own, other = (100, 1100) if beside_a_picture else (1100, 100)
+    write(sheet := blank((2100, 1300)), FIRST, (own, 100))
+    write(sheet, ["The Autumn Gales"], (own, 470), 62)
+    write(sheet, [*SECOND, *FIRST], (own, 620))
+    write(sheet, FIRST[2:], (other, 100))
+    if beside_a_picture:
+        clouds = np.random.default_rng(0).integers(0, 200, (14, 22), np.uint8)
+        sheet.paste(Image.fromarray(clouds).resize((800, 480), Image.BICUBIC), (other, 290))
+    write(sheet, SECOND, (other, 850))
     regions = docanalysis.analyze(sheet).pages[0].regions
-    assert {"title", "figure"} <= {region.kind for region in regions}
+    assert "title" in {region.kind for region in regions}
     on_the_right = [region.box[0] > 1000 for region in regions]
     assert on_the_right == sorted(on_the_right)
 

@@ -16,6 +16,8 @@ from docanalysis.detection.regions import FoundRegion
 _PROSE_WIDTH = 8.5
 #: Text heights of white right across the page that end its columns.
 _BREAK = 6
+#: Text heights by which a heading may be off an edge or the middle.
+_ALIGNED = 4
 _ACROSS, _DOWN = 0, 1
 
 
@@ -78,21 +80,26 @@ class _Cutter:
             if self._is_lone_heading(members, row)
             or tops[index] - self._boxes[above, 3].max() > _BREAK * self._heights[row].min()
         ]
+        middles = self._boxes[members, 1::2].mean(1)
         for start, end in pairwise([*starts, len(rows)]):
+            before, after = middles < tops[start], middles >= [*tops, np.inf][end]
             stranded = start == len(rows) - 1 and self._titles[rows[start]].all()
-            if stranded or len(self._columns(np.concatenate(rows[start:end]))) > 1:
+            if stranded or len(self._columns(members[~before & ~after])) > 1:
                 gap = self._boxes[rows[start - 1], 3].max(), tops[start]
                 if self._titles[rows[start]].all() or not self._runs_through(members, *gap):
-                    before = self._boxes[members, 1::2].mean(1) < tops[start]
                     return [members[before], members[~before]]
         return []
 
     def _is_lone_heading(self, members: Array, row: Array) -> bool:
-        """With a picture running past it, a heading is only that of its own column."""
+        """One that heads all the columns starts at their left edge or is centred over them, and
+        no picture runs past it."""
         if len(row) > 1 or not self._titles[row[0]]:
             return False
-        pictures, heading = self._boxes[members[self._areas[members]]], self._boxes[row[0]]
-        return not ((pictures[:, 1] < heading[1]) & (pictures[:, 3] > heading[3])).any()
+        boxes, heading = self._boxes[members], self._boxes[row[0]]
+        left, right = heading[0] - boxes[:, 0].min(), boxes[:, 2].max() - heading[2]
+        pictures = boxes[self._areas[members]]
+        passed = (pictures[:, 1] < heading[1]) & (pictures[:, 3] > heading[3])
+        return min(left, abs(left - right)) < _ALIGNED * self._heights[row[0]] and not passed.any()
 
     def _runs_through(self, members: Array, top: float, bottom: float) -> bool:
         """Whether the columns go on through a band without text: each has a picture of its own."""
