@@ -92,7 +92,6 @@ class Bands:
             return np.bincount(group, weight * values) / mass
 
         self.text_height = mean(cells.text_height)
-        self.height_spread = np.sqrt(mean((cells.text_height / self.text_height[group] - 1) ** 2))
         self.strength = mass / sizes
         self.light = mean(cells.light) > 0.5
         self.turned = mean(cells.turned) > 0.5
