@@ -1,6 +1,6 @@
 """Reads formula files on one thread, prints `<file><tab><LaTeX>` for a scorer, and times it.
 
-`--degrade` first spoils each image as a poor scan would, in ways apart from those of training.
+`--degrade` first spoils each image as a poor scan would, by code apart from training's wear.
 """
 
 import argparse

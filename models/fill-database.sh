@@ -81,7 +81,8 @@ for part; do
     written)
       docanalysis dataset synthesise written --formulas 120000 --db "$db" \
         --ink crohme_train --ink crohme_extra --latex crohme_train --latex crohme_extra \
-        --latex im2latex --latex im2latex170k --latex mathwriting --latex crohme2023 --latex mlhme
+        --latex im2latex --latex im2latex170k --latex mathwriting --latex crohme2023 --latex mlhme \
+        --latex hme100k --latex hme100k
       ;;
     typeset) docanalysis dataset synthesise typeset --formulas 60000 --latex im2latex --db "$db" ;;
     diagrams)

@@ -5,7 +5,8 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
-from itertools import repeat
+from itertools import groupby, repeat
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
@@ -175,7 +176,8 @@ class FormulaReader:
             settled = bool(attempts) and attempts[0].found.certainty >= enough
             if model in (None, "abm", name) and not settled:
                 attempts.append(self._attempt(name, self._looks(weights, 1, marks.picture, zooms)))
-        return max(attempts, key=lambda attempt: attempt.found.certainty)
+        agreed = (_agreed(list(own)) for _, own in groupby(attempts, attrgetter("model")))
+        return max(agreed, key=attrgetter("found.certainty"))
 
     def _looks(
         self, weights: str, share: float, draw: Callable[[float], Picture], zooms: Sequence[float]
@@ -199,6 +201,16 @@ class FormulaReader:
     def _load_language(self) -> LanguageModel:
         with loading(folder := self._folder(INK)):
             return LanguageModel.load(folder / LANGUAGE)
+
+
+def _agreed(attempts: Sequence[_Attempt]) -> _Attempt:
+    """Each votes for its reading with its certainty. Of the winner's, the most certain."""
+
+    def rank(own: _Attempt) -> tuple[float, float]:
+        alike = (other for other in attempts if other.found.tokens == own.found.tokens)
+        return sum(other.found.certainty for other in alike), own.found.certainty
+
+    return max(attempts, key=rank)
 
 
 def _stacked(lines: Sequence[_Attempt]) -> _Attempt:
