@@ -144,7 +144,8 @@ def test_the_heading_of_one_column_does_not_end_the_columns(beside_a_picture):
         sheet.paste(Image.fromarray(clouds).resize((800, 480), Image.BICUBIC), (other, 290))
     write(sheet, SECOND, (other, 850))
     regions = docanalysis.analyze(sheet).pages[0].regions
-    assert "title" in {region.kind for region in regions}
+    expected = {"title", "figure"} if beside_a_picture else {"title"}
+    assert expected <= {region.kind for region in regions}
     on_the_right = [region.box[0] > 1000 for region in regions]
     assert on_the_right == sorted(on_the_right)
 
