@@ -90,9 +90,10 @@ class _FormulaTask(ABC):
             "state": (state.repeat(3, 1), (0,)),
             "covered": (torch.zeros(3, presence.shape[1]), (0, 1)),
         }
+        step = {name: (value, (1,)) for name, value in memory.items()} | beam
         return {
             NETWORK: Graph(encoder, {"ink": (ink, sides), "places": (places, (1,))}),
-            DECODER: Graph(StepGraph(network), {n: (v, (1,)) for n, v in memory.items()} | beam),
+            DECODER: Graph(StepGraph(network), step, int8_products=True),
         }
 
     def batch(self, step: int) -> tuple[Tensor, ...]:

@@ -110,7 +110,9 @@ class AttentionDecoder(nn.Module):
         around = around.view(covered.shape[0], -1, kernel.shape[1])
         # A sigmoid is tanh but for scale and shift, and three times as fast.
         hidden = (linear(around, kernel) + memory.keys).add_(query[:, None]).sigmoid_()
-        energies = 4 * (hidden @ self.energy).float() + memory.presence
+        # A row times a matrix, which runs many times faster than a matrix times a column.
+        weighed = linear(4 * self.energy[None], hidden.flatten(0, 1))
+        energies = weighed.view_as(covered).float() + memory.presence
         attention = energies.log_softmax(1)
         context = (attention.exp()[:, None] @ memory.values)[:, 0]
         if self.temporal is not None:

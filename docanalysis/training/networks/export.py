@@ -29,6 +29,8 @@ class Graph:
     inputs: dict[str, tuple[Tensor, tuple[int, ...]]]
     #: Typical values of the only input. With them it becomes int8, and without stays float.
     calibration: Sequence[Tensor] = ()
+    #: Whether its products with constant matrices become int8, at scales that follow their input.
+    int8_products: bool = False
 
 
 def image_graph(network: nn.Module, batch: Callable[[int], Sequence[Tensor]], step: int) -> Graph:
@@ -43,8 +45,7 @@ def write_model(
     with tempfile.TemporaryDirectory() as scratch:
         for name, graph in graphs.items():
             export_float(graph, path := Path(scratch, name))
-            if graph.calibration:
-                _quantise(path, graph.calibration)
+            _quantise(path, graph)
             files[name] = path.read_bytes()
     checksum = hashlib.sha256(b"".join(files.values())).hexdigest()
     header = {"format_version": MODEL_FORMAT, "sha256": checksum}
@@ -79,7 +80,7 @@ class _Samples(quantization.CalibrationDataReader):
         return next(self._feeds, None)
 
 
-def _quantise(path: Path, samples: Sequence[Tensor]) -> None:
+def _quantise(path: Path, graph: Graph) -> None:
     """Convolutions get fixed scales, and recurrent layers scales that follow their input."""
     # 7-bit weights, because 8 bits overflow on x86 processors without VNNI.
     weights = {
@@ -91,18 +92,19 @@ def _quantise(path: Path, samples: Sequence[Tensor]) -> None:
     recurrent = any(node.op_type == "LSTM" for node in nodes)
     logging.disable(logging.WARNING)  # It advises pre-processing, which these graphs do not need.
     try:
-        quantization.quantize_static(
-            path,
-            path,
-            _Samples(samples),
-            quant_format=quantization.QuantFormat.QOperator,
-            activation_type=quantization.QuantType.QUInt8,
-            op_types_to_quantize=["Conv", "Relu", *([] if recurrent else ["Add", "Resize"])],
-            # Outputs of different meanings cannot share one scale.
-            nodes_to_exclude=[node.name for node in nodes if node.name.startswith("/output/")],
-            **weights,
-        )
-        if recurrent:
+        if graph.calibration:
+            quantization.quantize_static(
+                path,
+                path,
+                _Samples(graph.calibration),
+                quant_format=quantization.QuantFormat.QOperator,
+                activation_type=quantization.QuantType.QUInt8,
+                op_types_to_quantize=["Conv", "Relu", *([] if recurrent else ["Add", "Resize"])],
+                # Outputs of different meanings cannot share one scale.
+                nodes_to_exclude=[node.name for node in nodes if node.name.startswith("/output/")],
+                **weights,
+            )
+        if graph.int8_products or (graph.calibration and recurrent):
             kinds = ["LSTM", "MatMul"]
             quantization.quantize_dynamic(path, path, op_types_to_quantize=kinds, **weights)
     finally:
