@@ -20,6 +20,7 @@ from docanalysis.runtime import (
     DIAGRAM_IMAGE,
     PRINT,
     STROKE_MAP,
+    TEXT_DRAFT,
     TEXT_HAND,
     checksums,
     model_folder,
@@ -53,8 +54,8 @@ class Analyzer:
         self._readers, self._lexicon = Readers(folder, language, threads), lexicon
         maps = model_folder("detector", folder), model_folder("layout", folder)
         self._detector = Detector(*maps, explain=explain, threads=threads)
-        others = "layout", *text_models(folder), TEXT_HAND, PRINT, STROKE_MAP, DIAGRAM_IMAGE
-        self.models = {"detector": self._detector.checksum} | checksums(folder, *others)
+        readers = *text_models(folder), TEXT_DRAFT, TEXT_HAND, PRINT, STROKE_MAP, DIAGRAM_IMAGE
+        self.models = {"detector": self._detector.checksum} | checksums(folder, "layout", *readers)
 
     def analyze(self, given: Input, password: str | None = None) -> Document:
         """A page that cannot be read has an `error`. If none can, that is raised."""

@@ -23,13 +23,13 @@ DESCRIPTION, NETWORK, WEIGHTS, RECIPE = (
 DECODER = "decoder.onnx"
 PRINT, HAND, INK = "formula_print", "formula_hand", "formula_ink"
 STROKE_MAP, DIAGRAM_INK, DIAGRAM_IMAGE = "stroke_map", "diagram_ink", "diagram_image"
-TEXT, TEXT_HAND = "text", "text_hand"
+TEXT, TEXT_DRAFT, TEXT_HAND = "text", "text_draft", "text_hand"
 #: What the model `text` reads.
 LATIN = "en", "fr", "de", "es", "it", "pt"
 #: The name of the model for another language ends in its ISO 639-1 code.
 LANGUAGE_MODEL = "text_[a-z][a-z]"
 MODEL_NAMES = (
-    *("detector", "layout", TEXT, TEXT_HAND, "text_zh"),
+    *("detector", "layout", TEXT, TEXT_DRAFT, TEXT_HAND, "text_zh"),
     *(PRINT, HAND, INK),
     *(STROKE_MAP, DIAGRAM_INK, DIAGRAM_IMAGE),
 )
@@ -46,7 +46,7 @@ def model_folder(name: str, models: Path | None = None) -> Path:
 
 
 def is_text_model(name: str) -> bool:
-    return name in (TEXT, TEXT_HAND) or fnmatchcase(name, LANGUAGE_MODEL)
+    return name in (TEXT, TEXT_DRAFT, TEXT_HAND) or fnmatchcase(name, LANGUAGE_MODEL)
 
 
 def text_models(models: Path | None = None) -> list[str]:

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
     from docanalysis.training.recipes import Recipe
 
-_MODELS = """text, text_hand, text_zh, text_ and another language's code, detector, layout,
-formula_print, formula_hand, formula_ink, stroke_map, diagram_ink or diagram_image."""
+_MODELS = """text, text_draft, text_hand, text_zh, text_ and another language's code, detector,
+layout, formula_print, formula_hand, formula_ink, stroke_map, diagram_ink or diagram_image."""
 
 
 def train(

@@ -174,6 +174,11 @@ def _grey(image: Image.Image) -> Grey:
         return _eight_bits(np.asarray(image))
     if image.mode == "LAB":
         return np.asarray(image.getchannel("L"))
+    if image.mode == "P" and not image.has_transparency_data:
+        # Pillow would work out each pixel's grey anew, which takes longer than decoding it.
+        colours = image.crop((0, 0, 256, 1))
+        colours.frombytes(bytes(range(256)))
+        return np.asarray(image.point(colours.convert("L").tobytes()))
     if not image.has_transparency_data:
         return np.asarray(image if image.mode == "L" else image.convert("L"))
     grey, alpha = image.convert("RGBA").convert("LA").split()

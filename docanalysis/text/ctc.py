@@ -108,7 +108,7 @@ def log_likelihoods(scores: Array, texts: Sequence[Sequence[int]]) -> Array:
 def likely_texts(scores: Array, alphabet: Alphabet, most: int) -> dict[str, float]:
     """Up to `most` texts with their probabilities, by a beam search over the likelier labels."""
     choices: list[list[tuple[str, float]]] = [[] for _ in scores]
-    frames, labels = np.nonzero(scores > _LEAST_SCORE)
+    frames, labels = np.divmod(np.flatnonzero(scores > _LEAST_SCORE), scores.shape[1])
     chances = np.exp(scores[frames, labels])
     for frame, label, chance in zip(
         frames.tolist(), labels.tolist(), chances.tolist(), strict=True

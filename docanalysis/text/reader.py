@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import chain
+from functools import cached_property, partial
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,8 +12,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from docanalysis.arrays import Array, Grey
-from docanalysis.runtime import OnnxNetwork, loading
+from docanalysis.runtime import OnnxNetwork, describe, loading
+from docanalysis.text.batches import by_width
 from docanalysis.text.ctc import FORMULA, Alphabet, frame_certainty
+from docanalysis.text.drafts import doubts, settle
 from docanalysis.text.strips import (
     END_MARGIN,
     STRIP_ROWS,
@@ -30,9 +31,6 @@ from docanalysis.text.words import Word, split_words
 if TYPE_CHECKING:
     from docanalysis.text.lexicon import Lexicon
 
-#: Enough to keep the LSTMs' matrix products busy, and few enough to stay in the cache.
-_BATCH_COLUMNS = 6000
-_MOST_PADDING = 0.15
 #: An ideograph says about as much as this many letters, and is as many times as hard to be sure of.
 _IDEOGRAPH_LETTERS = 3
 
@@ -75,9 +73,26 @@ class LineReading:
         return self.confidence**4 * _letters(self.words)
 
 
+@dataclass(frozen=True)
+class _Scored:
+    """A batch of strips, as a network saw and scored it."""
+
+    #: Their places among all the strips, and their widths.
+    indices: list[int]
+    widths: list[int]
+    levels: list[tuple[int, int]]
+    inks: Array
+    scores: Array
+    #: The further outputs of a network that knows ideographs.
+    identified: list[Array]
+
+
 class LineReader:
-    def __init__(self, folder: Path, threads: int = 1) -> None:
-        self._network = OnnxNetwork(folder)
+    def __init__(self, folder: Path, threads: int = 1, draft: Path | None = None) -> None:
+        """The model in `draft` reads first, if it learnt from the one in `folder`."""
+        self._network = self._first = OnnxNetwork(folder)
+        if draft and describe(draft).get("teacher") == self._network.checksum:
+            self._first = OnnxNetwork(draft)
         self._map: Any = ThreadPoolExecutor(threads).map if threads > 1 else map
         with loading(folder):
             self.alphabet = Alphabet.described(self._network.description)
@@ -92,32 +107,41 @@ class LineReader:
         ]
 
     def read_strips(self, strips: Sequence[Grey], tracks: Sequence[Track]) -> list[LineReading]:
-        batches = list(_batches([strip.shape[1] for strip in strips]))
-        parts = ([[own[index] for index in batch] for batch in batches] for own in (strips, tracks))
-        readings = chain.from_iterable(self._map(self._read_batch, *parts))
-        found = dict(zip(chain.from_iterable(batches), readings, strict=True))
+        batches = by_width([strip.shape[1] for strip in strips])
+        scored = list(self._map(partial(self._score, strips), batches))
+        if self._first is not self._network:
+            self._settle_doubts(scored)
+        found = dict(pair for batch in scored for pair in self._readings(batch, tracks))
         return [found[index] for index in range(len(strips))]
 
-    def _read_batch(self, strips: list[Grey], tracks: list[Track]) -> list[LineReading]:
-        levels = [ink_levels(strip) for strip in strips]
-        inks = stack_strips(strips, levels=levels)
-        scores, *identified = self._network.run(input=inks)
-        ideographs = self._choices(*identified) if identified else iter(())
-        paths = scores.argmax(2)
-        certainties = np.log(frame_certainty(scores, paths)).cumsum(1)
-        readings = []
-        for index, (strip, track, (darkest, paper)) in enumerate(
-            zip(strips, tracks, levels, strict=True)
+    def _score(self, strips: Sequence[Grey], indices: list[int]) -> _Scored:
+        own = [strips[index] for index in indices]
+        levels = [ink_levels(strip) for strip in own]
+        inks = stack_strips(own, levels=levels)
+        scores, *identified = self._first.run(input=inks)
+        return _Scored(indices, [strip.shape[1] for strip in own], levels, inks, scores, identified)
+
+    def _settle_doubts(self, scored: Sequence[_Scored]) -> None:
+        space = self.alphabet.encode(" ")[0]
+        found = [d for own in scored for d in doubts(own.inks, own.scores, own.widths, space)]
+        batches = by_width([doubt.ink.shape[1] for doubt in found])
+        list(self._map(lambda own: settle(self._network, [found[n] for n in own]), batches))
+
+    def _readings(
+        self, batch: _Scored, tracks: Sequence[Track]
+    ) -> Iterator[tuple[int, LineReading]]:
+        ideographs = self._choices(*batch.identified) if batch.identified else iter(())
+        paths = batch.scores.argmax(2)
+        certainties = np.log(frame_certainty(batch.scores, paths)).cumsum(1)
+        for row, (index, (darkest, paper)) in enumerate(
+            zip(batch.indices, batch.levels, strict=True)
         ):
-            ink, frames = (
-                inks[index, 0, :, : strip.shape[1]],
-                (scores[index], paths[index], certainties[index]),
-            )
+            ink = batch.inks[row, 0, :, : batch.widths[row]]
+            frames = batch.scores[row], paths[row], certainties[row]
             words = split_words(*frames, ink, self.alphabet, ideographs)
             familiarity = self.vocabulary.familiarity(_text(words))
             measures = _confidence(words), paper - darkest, stroke_weight(ink), familiarity
-            readings.append(LineReading(track, words, *measures))
-        return readings
+            yield index, LineReading(tracks[index], words, *measures)
 
     def respell(self, reading: LineReading, lexicon: "Lexicon | None") -> LineReading:
         """Settles doubtful words: by the lexicon where it can, and else by the vocabulary."""
@@ -134,21 +158,6 @@ class LineReader:
     def _choices(self, numbers: Array, logs: Array) -> Iterator[dict[str, float]]:
         for own, chances in zip(numbers.tolist(), np.exp(logs).tolist(), strict=True):
             yield {self.alphabet.ideographs[n]: p for n, p in zip(own, chances, strict=True)}
-
-
-def _batches(widths: Sequence[int]) -> Iterator[list[int]]:
-    """Indices of strips of about one width, the widest first."""
-    batch: list[int] = []
-    for index in sorted(range(len(widths)), key=lambda index: -widths[index]):
-        if batch:
-            widest = widths[batch[0]]
-            full = (len(batch) + 1) * widest > _BATCH_COLUMNS
-            if full or widest - widths[index] > _MOST_PADDING * widest + 16:
-                yield batch
-                batch = []
-        batch.append(index)
-    if batch:
-        yield batch
 
 
 def _text(words: Sequence[Word]) -> str:

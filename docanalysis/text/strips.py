@@ -70,9 +70,11 @@ class Track:
     def beside(self, along: Array, below: Array) -> Array:
         """Page points, (..., 2), so many pixels along the baseline and below it."""
         below = below + np.interp(along, *self._knots)
-        return (
-            self.baseline[0] + along[..., None] * self.direction + below[..., None] * self.downward
-        )
+        (x, y), (across, down) = self.baseline[0].tolist(), self.direction.tolist()
+        points = np.empty((*below.shape, 2))
+        points[..., 0] = x + along * across - below * down
+        points[..., 1] = y + along * down + below * across
+        return points
 
     @cached_property
     def _knots(self) -> tuple[Array, Array]:

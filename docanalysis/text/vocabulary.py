@@ -4,10 +4,11 @@ import io
 import math
 import re
 import zlib
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import compress, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -79,7 +80,7 @@ class Vocabulary:
         pieces, runs = _LONGER_PIECES.findall(text), [r for r in _RUNS.findall(text) if len(r) > 1]
         if not ((pieces or runs) and self._keys.size):
             return 0.5
-        known = sum(map(len, compress(pieces, self._counted(pieces))))
+        known = sum(len(piece) for piece in pieces if self._count(piece))
         for run in runs:
             paired = self._counted([a + b for a, b in pairwise(run)]) > 0
             known += int(np.count_nonzero(np.convolve(paired, [1, 1])))
@@ -124,11 +125,11 @@ class Vocabulary:
         return (seen + _PAIR_PRIOR) / (expected + _PAIR_PRIOR)
 
     def _counted(self, pieces: Sequence[str]) -> Array:
-        if not self._keys.size:
-            return np.zeros(len(pieces), np.uint32)
-        keys = np.array([_key(piece) for piece in pieces], np.uint32)
-        places = self._keys.searchsorted(keys).clip(max=len(self._keys) - 1)
-        return self._counts[places] * (self._keys[places] == keys)
+        return np.array([self._count(piece) for piece in pieces])
+
+    def _count(self, piece: str) -> int:
+        place = bisect_left(keys := self._keys.data, key := _key(piece))
+        return self._counts.item(place) if place < len(keys) and keys[place] == key else 0
 
     def _log_prior(self, text: str) -> float:
         if not (pieces := _PIECES.findall(text)):
@@ -138,7 +139,7 @@ class Vocabulary:
     def _log_odds(self, piece: str) -> float:
         if piece.isdigit():
             return _UNCOUNTED
-        if not (_is_word(piece) and (count := self._counted([piece])[0])):
+        if not (_is_word(piece) and (count := self._count(piece))):
             return 0
         odds = _SEEN + _PER_LOG_COUNT * math.log(count)
         return odds if len(piece) > 2 else min(odds, _SHORT)

@@ -26,12 +26,15 @@ from docanalysis.runtime import (
     NETWORK,
     PRINT,
     STROKE_MAP,
+    TEXT,
+    TEXT_DRAFT,
     WEIGHTS,
     describe,
     is_text_model,
     model_folder,
 )
 from docanalysis.training.diagram_tasks import DiagramTask
+from docanalysis.training.draft_task import DraftTask
 from docanalysis.training.formula_tasks import InkTask, PictureTask
 from docanalysis.training.holdings import fingerprints
 from docanalysis.training.labelled_formulas import formula_tokens
@@ -108,6 +111,8 @@ class Training:
 
     def _task(self) -> Task:
         given = self.engine, self.recipe
+        if self.name == TEXT_DRAFT:
+            return DraftTask(*given, model_folder(TEXT, self.models))
         if is_text_model(self.name):
             return TextTask(*given, self._parent)
         if self.name in (DIAGRAM_INK, DIAGRAM_IMAGE):

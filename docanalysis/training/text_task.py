@@ -62,13 +62,15 @@ class TextTask:
         alphabet = Alphabet.described(describe(parent)) if parent else Alphabet(ALPHABET)
         if self._recipe.new_characters:
             alphabet = alphabet.extended(set().union(*line_texts(engine, list(sets))))
-        self._alphabet, shape = alphabet, (len(alphabet), self._recipe.preset)
+        self._alphabet = alphabet
         self._ideographs = {own: number for number, own in enumerate(alphabet.ideographs)}
-        self.network: nn.Module = (
-            IdeographCRNN(*shape, alphabet.encode(IDEOGRAPH)[0], len(self._ideographs))
-            if self._ideographs
-            else CRNN(*shape)
-        )
+        self.network = self._new_network(alphabet)
+
+    def _new_network(self, alphabet: Alphabet) -> nn.Module:
+        shape = len(alphabet), self._recipe.preset
+        if alphabet.ideographs:
+            return IdeographCRNN(*shape, alphabet.encode(IDEOGRAPH)[0], len(alphabet.ideographs))
+        return CRNN(*shape)
 
     def write_companions(self, folder: Path) -> None:
         """The counts of its words, and the lines that it carries for later tuning."""
@@ -131,13 +133,10 @@ class TextTask:
     def loss(self, run: Run, *batch: Tensor) -> Tensor:
         ink, labels, lengths, ideographs = batch
         output, logits = run(ink, labels, lengths) if self._ideographs else (run(ink), None)
-        frames = torch.full_like(lengths, output.shape[1])
-        total = nn.functional.ctc_loss(
-            output.transpose(0, 1), labels, frames, lengths, reduction="sum", zero_infinity=True
-        )
+        total = ctc_total(output, labels, lengths)
         if logits is not None:
             total = total + nn.functional.cross_entropy(logits, ideographs, reduction="sum")
-        return total / (frames.sum() * COLUMNS_PER_FRAME / 12)  # About one character's loss.
+        return per_character(total, output)
 
     def validate(self, run: Run) -> dict[str, float]:
         """Character error in %, on the `val` lines of each of the recipe's sets that has some."""
@@ -187,6 +186,18 @@ class TextTask:
             )
             found = {row.id: (decode(row.strip), row.text) for row in rows}
         return [self._rehearsed[~number] if number < 0 else found[number] for number in ids]
+
+
+def ctc_total(scores: Tensor, labels: Tensor, lengths: Tensor) -> Tensor:
+    frames = torch.full_like(lengths, scores.shape[1])
+    return nn.functional.ctc_loss(
+        scores.transpose(0, 1), labels, frames, lengths, reduction="sum", zero_infinity=True
+    )
+
+
+def per_character(total: Tensor, scores: Tensor) -> Tensor:
+    """A batch's loss, for about one character of twelve columns."""
+    return total / (scores[..., 0].numel() * COLUMNS_PER_FRAME / 12)
 
 
 def _least_frames(labels: Sequence[int]) -> int:

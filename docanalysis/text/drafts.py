@@ -1,0 +1,64 @@
+"""A small CRNN drafts every line, and the full one reads again only the words left in doubt.
+
+The draft learns from the full CRNN's scores, so the two place a letter in the same frame, and
+the scores of one can be set among those of the other.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from docanalysis.arrays import Array
+from docanalysis.runtime import OnnxNetwork
+from docanalysis.text.ctc import COLUMNS_PER_FRAME, frame_certainty
+from docanalysis.text.strips import STRIP_ROWS
+
+#: A word, or a space, that the draft reads with less confidence is in doubt.
+_SURE = 0.95
+#: Frames that the full CRNN sees on either side of such a word.
+_CONTEXT = 10
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A stretch of a line."""
+
+    #: (rows, columns), with its context.
+    ink: Array
+    #: (frames, labels): a view of the draft's, without the context.
+    scores: Array
+    #: Frames of context before `scores`.
+    lead: int
+
+
+def doubts(inks: Array, scores: Array, widths: Sequence[int], space: int) -> Iterator[Doubt]:
+    """Those of a batch of lines. Each runs from one sure space to another, or to the line's end."""
+    paths = scores.argmax(2)
+    losses = -np.log(frame_certainty(scores, paths))
+    sure_spaces, totals = (paths == space) & (losses < -math.log(_SURE)), losses.cumsum(1)
+    for line, width in enumerate(widths):
+        frames = -(-width // COLUMNS_PER_FRAME)
+        spaces = np.flatnonzero(sure_spaces[line, : frames - 1]).tolist()
+        starts, ends = [0, *(frame + 1 for frame in spaces)], [*spaces, frames]
+        word_losses = np.diff(totals[line, [*spaces, -1]], prepend=0)
+        stretches: list[list[int]] = []
+        for word in np.flatnonzero(word_losses > -math.log(_SURE)).tolist():
+            if stretches and starts[word] - stretches[-1][1] < 2 * _CONTEXT:
+                stretches[-1][1] = ends[word]
+            else:
+                stretches.append([starts[word], ends[word]])
+        for start, end in stretches:
+            seen = max(start - _CONTEXT, 0), min(end + _CONTEXT, frames)
+            ink = inks[line, 0, :, seen[0] * COLUMNS_PER_FRAME : seen[1] * COLUMNS_PER_FRAME]
+            yield Doubt(ink, scores[line, start:end], start - seen[0])
+
+
+def settle(network: OnnxNetwork, batch: Sequence[Doubt]) -> None:
+    """Writes the network's scores over the draft's."""
+    inks = np.zeros((len(batch), 1, STRIP_ROWS, max(own.ink.shape[1] for own in batch)), np.float32)
+    for row, own in zip(inks, batch, strict=True):
+        row[0, :, : own.ink.shape[1]] = own.ink
+    for scores, own in zip(network(inks), batch, strict=True):
+        own.scores[:] = scores[own.lead : own.lead + len(own.scores)]
