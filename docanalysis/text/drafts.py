@@ -16,9 +16,9 @@ from docanalysis.text.ctc import COLUMNS_PER_FRAME, frame_certainty
 from docanalysis.text.strips import STRIP_ROWS
 
 #: A word, or a space, that the draft reads with less confidence is in doubt.
-_SURE = 0.95
+_SURE = 0.92
 #: Frames that the full CRNN sees on either side of such a word.
-_CONTEXT = 10
+_CONTEXT = 6
 
 
 @dataclass(frozen=True)
