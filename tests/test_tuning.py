@@ -87,6 +87,13 @@ def test_batch_correct_train_and_read_again(cli, fonts, tab, tmp_path):
     assert (out / "other.png.txt").read_text().splitlines() == other
     assert lines_of(docanalysis.analyze(page(), models=mine)) == FIRST
 
+    draft = "train", "text_draft", "--from", "text_draft", "-o", mine, "--db", out, "--steps", 120
+    cli(*draft, "--threads", 1)
+    read = docanalysis.analyze(scans / "other.png", models=mine)
+    assert lines_of(read) == other
+    teacher = json.loads((mine / "text_draft/model.json").read_bytes())["teacher"]
+    assert teacher == read.models["text"]
+
 
 def test_a_killed_run_resumes_and_one_that_made_things_worse_says_so(cli, fonts, tmp_path):
     database = labelled(cli, fonts, tmp_path, lambda text: text.replace("o", "x").replace("a", "o"))

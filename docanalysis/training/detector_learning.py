@@ -24,7 +24,7 @@ from docanalysis.detection.displays import display_evidence
 from docanalysis.detection.grouping import group_regions
 from docanalysis.detection.hierarchy import ATTRIBUTES_VERSION, CLASSES, LINKS, TOGETHER
 from docanalysis.detection.links import Links
-from docanalysis.runtime import OnnxNetwork, checksums, model_folder, text_models
+from docanalysis.runtime import TEXT_DRAFT, OnnxNetwork, checksums, model_folder, text_models
 from docanalysis.store.tables import Base, LabelledPage
 from docanalysis.text.scripts import Readers
 from docanalysis.training.detector_labels import PageTruth
@@ -53,7 +53,10 @@ class DetectorLearner:
         self._weight = sources.weight
         self._engine, self._folder, self._report = engine, models / "detector", report
         self._maps = OnnxNetwork(self._folder), OnnxNetwork(model_folder("layout", models))
-        self._readers, readers = Readers(models), checksums(models, *text_models(models))
+        self._readers, readers = (
+            Readers(models),
+            checksums(models, TEXT_DRAFT, *text_models(models)),
+        )
         maps = [own.checksum for own in self._maps]
         self._version = f"{ATTRIBUTES_VERSION} {sources} {maps} {readers} {stamp}"
         with Session(engine) as session:

@@ -123,11 +123,13 @@ class Training:
 
     def _train_network(self, record: Record) -> None:
         torch.manual_seed(self.recipe.seed)
-        # A recipe's run may be lengthened or given more data. Tuning then begins again.
+        # A recipe's run may be lengthened or given more data. Tuning then begins again, as
+        # does a draft with a new teacher.
         origin = json.dumps(self._origin).encode()
         lineage = hashlib.sha256(origin).hexdigest() if self.recipe.tuning else ""
         try:
             task = self._task()
+            lineage += task.description().get("teacher", "")
             if self._parent:
                 inherit(task.network, load_file(self._parent / WEIGHTS))
             trainer = Trainer(task, self.recipe.network, self._folder, lineage)

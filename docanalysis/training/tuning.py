@@ -10,6 +10,7 @@ from docanalysis.runtime import (
     DESCRIPTION,
     MODEL_NAMES,
     TEXT,
+    TEXT_DRAFT,
     TEXT_HAND,
     is_text_model,
     model_folder,
@@ -44,7 +45,7 @@ def tuning_recipe(
     if empty := [name for name in datasets if name not in counts]:
         raise DatabaseError(f"the database has nothing to train {model} on in {', '.join(empty)}")
     if is_text_model(model) and not datasets:
-        own = {model, parent.name, TEXT if model == TEXT_HAND else model}
+        own = {model, parent.name, TEXT if model in (TEXT_DRAFT, TEXT_HAND) else model}
         counts = {
             name: count
             for name, count in counts.items()
