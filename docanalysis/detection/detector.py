@@ -19,6 +19,7 @@ from docanalysis.detection.candidates import Candidates, judge_by, propose
 from docanalysis.detection.displays import Read, display_evidence
 from docanalysis.detection.grouping import Grouping, group_regions
 from docanalysis.detection.hierarchy import CLUTTER, FOREIGN, HIERARCHIES, OTHER
+from docanalysis.detection.pictures import parted_at_gutters
 from docanalysis.detection.regions import FoundRegion, left_over, without_rivals
 from docanalysis.detection.rows import join_captions, join_flow, join_rows
 from docanalysis.runtime import OnnxNetwork, describe, loading
@@ -79,8 +80,9 @@ class Detector:
             for text, own in zip(texts, self._decide("block", evidence, 0), strict=True):
                 text.kind, text.probability = own.kind, own.probability * text.probability
                 text.evidence = text.evidence and text.evidence | (own.evidence or {})
-        join_flow(texts, to_page := rotation(found.skew))
-        return join_captions(texts, to_page) + areas + formulas
+        join_flow(texts, areas, to_page := rotation(found.skew))
+        texts = join_captions(texts, to_page)
+        return [*texts, *parted_at_gutters(page, areas, texts), *formulas]
 
     def _decide(self, level: str, instances: Instances, height: float) -> Iterator[FoundRegion]:
         """The likeliest class of each instance."""
