@@ -80,7 +80,7 @@ class Detector:
             for text, own in zip(texts, self._decide("block", evidence, 0), strict=True):
                 text.kind, text.probability = own.kind, own.probability * text.probability
                 text.evidence = text.evidence and text.evidence | (own.evidence or {})
-        join_flow(texts, areas, to_page := rotation(found.skew))
+        join_flow(texts, to_page := rotation(found.skew))
         texts = join_captions(texts, to_page)
         return [*texts, *parted_at_gutters(page, areas, texts), *formulas]
 

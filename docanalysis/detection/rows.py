@@ -64,16 +64,11 @@ def join_captions(texts: Sequence[FoundRegion], to_page: Array) -> list[FoundReg
     return list(left.values())
 
 
-def join_flow(texts: Sequence[FoundRegion], areas: Sequence[FoundRegion], to_page: Array) -> None:
+def join_flow(texts: Sequence[FoundRegion], to_page: Array) -> None:
     """A column's last line may look like a foot, but the columns beside it reach as far."""
-    regions = [*texts, *areas]
-    boxes = np.array([bounds(region.outline() @ to_page.T) for region in regions]).reshape(-1, 4)
-    prose = np.array([own.kind == "text" and len(own.lines) > 1 for own in regions], bool)
-    body = prose | np.array([bool(own.area) for own in regions], bool)
-    left, top, right, bottom = boxes.T
-    for region, (x0, y0, x1, y1) in zip(texts, boxes, strict=False):
-        if region.kind in ("header", "footer") and x1 - x0 > y1 - y0:
-            level = prose & (top < (y0 + y1) / 2) & (bottom > (y0 + y1) / 2)
-            close = np.maximum(top - y1, y0 - bottom) < 1.5 * region.text_height
-            if level.any() and (body & close & (left < x1) & (x0 < right)).any():
-                region.kind, region.probability = "text", max(1 - region.probability, 0.5)
+    boxes = np.array([bounds(region.outline() @ to_page.T) for region in texts]).reshape(-1, 4)
+    prose = boxes[[region.kind == "text" and len(region.lines) > 1 for region in texts]]
+    for region, (x0, y0, x1, y1) in zip(texts, boxes, strict=True):
+        level = (prose[:, 1] < (y0 + y1) / 2) & (prose[:, 3] > (y0 + y1) / 2)
+        if region.kind in ("header", "footer") and x1 - x0 > y1 - y0 and level.any():
+            region.kind, region.probability = "text", max(1 - region.probability, 0.5)

@@ -18,6 +18,8 @@ _PROSE_WIDTH = 8.5
 _BREAK = 6
 #: Text heights by which a heading may be off an edge or the middle.
 _ALIGNED = 4
+#: A lone line this many times the usual size acts as a heading, whatever its kind.
+_LARGE = 1.25
 _ACROSS, _DOWN = 0, 1
 
 
@@ -39,7 +41,10 @@ def reading_order(regions: Sequence[FoundRegion], boxes: Array) -> list[int]:
 class _Cutter:
     def __init__(self, regions: Sequence[FoundRegion], boxes: Array) -> None:
         self._heights = np.array([region.text_height for region in regions])
+        counts = np.array([len(region.lines) for region in regions])
+        usual = np.quantile(self._heights, 0.5, weights=counts + 0.01, method="inverted_cdf")
         self._titles = np.array([region.kind == "title" for region in regions])
+        self._titles |= (counts == 1) & (self._heights > _LARGE * usual)
         self._areas = np.array([bool(region.area) for region in regions])
         several = [len(region.lines) > 1 and not region.display for region in regions]
         wide = boxes[:, 2] - boxes[:, 0] > _PROSE_WIDTH * self._heights

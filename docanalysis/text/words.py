@@ -21,7 +21,9 @@ from docanalysis.text.ctc import (
 
 #: The strip's rows from the top of capitals to just above an underline.
 _BODY = slice(6, 23)
-_LEAST_INK = 0.35
+_LEAST_INK, _PAPER = 0.35, 0.2
+#: Strip columns. A line's first mark starts within these, unless its track starts too early.
+_INDENT = 20
 _PUNCTUATED = re.compile(r"([\W_]*)((?:.*[^\W_])?)(.*)")
 #: Ideographs, and the punctuation that fills a square as they do, each stand alone.
 _ALONE = f"{IDEOGRAPH}\u3001-\u303f\uff01-\uff60"
@@ -82,6 +84,8 @@ def split_words(
     text = alphabet.decode(labels)
     if not (spans := [found.span() for found in _WORDS.finditer(text)]):
         return []
+    if _is_invented(text, frames, spans[0], ink):
+        del spans[0]
     certainty = [0, *certainties.tolist()]
     columns = [(frame + 0.5) * COLUMNS_PER_FRAME for frame in frames]
     reaches = [(columns[first], columns[end - 1]) for first, end in spans]
@@ -114,6 +118,14 @@ def split_words(
         place = before[1], right, scores[start:stop]
         words.append(Word(own, min(confidence, 1), *place, attached, choices=choices))
     return words
+
+
+def _is_invented(text: str, frames: list[int], span: tuple[int, int], ink: Array) -> bool:
+    """Where a line's track starts in its indent, the CRNN may read a bullet on the empty paper."""
+    first, end = span
+    if end - first > 1 or text[first] == IDEOGRAPH or not text[end:].strip() or text[end] != " ":
+        return False
+    return bool(ink[_BODY, : max(frames[end] * COLUMNS_PER_FRAME, _INDENT)].max() < _PAPER)
 
 
 def _gaps(ink: Array, words: list[tuple[float, float]]) -> list[tuple[float, float]]:
