@@ -29,6 +29,17 @@ def read(*positions):
     return split_words(scores, path, certainties, ink, LETTERS, iter(()))
 
 
+@given(st.lists(st.integers(0, 2), min_size=1, max_size=6))
+def test_a_frame_is_only_as_certain_as_the_labels_that_leave_the_text_alone(path):
+    def spelt(labels):
+        return [label for label, _ in groupby(labels) if label]
+
+    certainty = frame_certainty(np.log(np.full((len(path), 3), 1 / 3)), np.array(path))
+    for frame, own in enumerate(certainty):
+        alike = sum(spelt([*path[:frame], n, *path[frame + 1 :]]) == spelt(path) for n in range(3))
+        assert own <= alike / 3 + 1e-9
+
+
 @given(st.integers(0, 10_000))
 def test_ctc_probabilities_equal_the_sum_over_all_paths(seed):
     alphabet = Alphabet("ab")

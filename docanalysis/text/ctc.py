@@ -80,7 +80,8 @@ def frame_certainty(scores: Array, path: Array) -> Array:
     choices = np.stack([path, before, after, np.zeros_like(path)], -1)
     own, early, late, none = np.moveaxis(np.exp(np.take_along_axis(scores, choices, -1)), -1, 0)
     moved = (before != after) * ((before != BLANK) * early + (after != BLANK) * late)
-    return own + np.where(path == BLANK, moved, ((path == before) | (path == after)) * none)
+    # A blank may end a letter's run, but in its middle it would double the letter.
+    return own + np.where(path == BLANK, moved, ((path == before) ^ (path == after)) * none)
 
 
 def log_likelihoods(scores: Array, texts: Sequence[Sequence[int]]) -> Array:

@@ -5,17 +5,20 @@ the scores of one can be set among those of the other.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from docanalysis.arrays import Array
 from docanalysis.runtime import OnnxNetwork
-from docanalysis.text.ctc import COLUMNS_PER_FRAME, frame_certainty
+from docanalysis.text.ctc import COLUMNS_PER_FRAME, Alphabet, collapsed, frame_certainty
 from docanalysis.text.strips import STRIP_ROWS
+from docanalysis.text.vocabulary import Vocabulary
 
-#: A word, or a space, that the draft reads with less confidence is in doubt.
+#: A word, or a space, that the draft reads with less confidence is in doubt. So is an unknown word.
 _SURE = 0.92
 #: Frames that the full CRNN sees on either side of such a word.
 _CONTEXT = 6
@@ -33,22 +36,27 @@ class Doubt:
     lead: int
 
 
-def doubts(inks: Array, scores: Array, widths: Sequence[int], space: int) -> Iterator[Doubt]:
+def doubts(
+    inks: Array, scores: Array, widths: Sequence[int], alphabet: Alphabet, known: Vocabulary
+) -> Iterator[Doubt]:
     """Those of a batch of lines. Each runs from one sure space to another, or to the line's end."""
-    paths = scores.argmax(2)
+    paths, most_loss = scores.argmax(2), -math.log(_SURE)
     losses = -np.log(frame_certainty(scores, paths))
-    sure_spaces, totals = (paths == space) & (losses < -math.log(_SURE)), losses.cumsum(1)
-    for line, width in enumerate(widths):
+    sure_spaces = (paths == alphabet.encode(" ")[0]) & (losses < most_loss)
+    for line, (width, totals) in enumerate(zip(widths, losses.cumsum(1), strict=True)):
         frames = -(-width // COLUMNS_PER_FRAME)
         spaces = np.flatnonzero(sure_spaces[line, : frames - 1]).tolist()
         starts, ends = [0, *(frame + 1 for frame in spaces)], [*spaces, frames]
-        word_losses = np.diff(totals[line, [*spaces, -1]], prepend=0)
-        stretches: list[list[int]] = []
-        for word in np.flatnonzero(word_losses > -math.log(_SURE)).tolist():
-            if stretches and starts[word] - stretches[-1][1] < 2 * _CONTEXT:
-                stretches[-1][1] = ends[word]
-            else:
-                stretches.append([starts[word], ends[word]])
+        reached = [0, *totals[[*spaces, -1]].tolist()]
+        labels, places = (part.tolist() for part in collapsed(paths[line]))
+        text, stretches = alphabet.decode(labels), list[list[int]]()
+        for start, end, (before, after) in zip(starts, ends, pairwise(reached), strict=True):
+            word = text[bisect_left(places, start) : bisect_left(places, end)]
+            if after - before > most_loss or known.is_strange(word):
+                if stretches and start - stretches[-1][1] < 2 * _CONTEXT:
+                    stretches[-1][1] = end
+                else:
+                    stretches.append([start, end])
         for start, end in stretches:
             seen = max(start - _CONTEXT, 0), min(end + _CONTEXT, frames)
             ink = inks[line, 0, :, seen[0] * COLUMNS_PER_FRAME : seen[1] * COLUMNS_PER_FRAME]

@@ -122,8 +122,8 @@ class LineReader:
         return _Scored(indices, [strip.shape[1] for strip in own], levels, inks, scores, identified)
 
     def _settle_doubts(self, scored: Sequence[_Scored]) -> None:
-        space = self.alphabet.encode(" ")[0]
-        found = [d for own in scored for d in doubts(own.inks, own.scores, own.widths, space)]
+        words = self.alphabet, self.vocabulary
+        found = [d for own in scored for d in doubts(own.inks, own.scores, own.widths, *words)]
         batches = by_width([doubt.ink.shape[1] for doubt in found])
         list(self._map(lambda own: settle(self._network, [found[n] for n in own]), batches))
 

@@ -86,6 +86,10 @@ class Vocabulary:
             known += int(np.count_nonzero(np.convolve(paired, [1, 1])))
         return known / sum(map(len, pieces + runs))
 
+    def is_strange(self, text: str) -> bool:
+        """Whether it holds a longer word that was never seen."""
+        return not all(map(self._count, _LONGER_PIECES.findall(text)))
+
     def respell(self, word: Word, alphabet: Alphabet) -> Word:
         if word.confidence >= CLEAR:
             return word
