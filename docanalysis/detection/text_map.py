@@ -20,8 +20,8 @@ CORE, HEIGHT, LIGHT, TURNED, DISPLAY = range(CHANNELS)
 #: Input pixels. The network is at its best near this text height.
 USUAL_HEIGHT = 9
 
-#: On an A4 page, 10 point type is then about the usual height, and 8 point needs no second look.
-_FIRST_LOOK_PIXELS = 720_000
+#: Fewer would be faster, but lose small print.
+_FIRST_LOOK_PIXELS = 1_000_000
 _GLANCE_PIXELS = 60_000, 240_000, 800_000
 _MOST_PIXELS = 24_000_000
 #: The network halves its input four times.
