@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 #: Enough to keep the LSTMs' matrix products busy, and few enough to stay in the cache.
 _BATCH_COLUMNS = 6000
-_MOST_PADDING = 0.15
+_MOST_PADDING = 0.08
 
 
 def by_width(widths: Sequence[int]) -> Iterator[list[int]]:

@@ -5,7 +5,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from heapq import nlargest
 from itertools import filterfalse
 from operator import itemgetter
 from typing import Any
@@ -77,8 +76,8 @@ def frame_certainty(scores: Array, path: Array) -> Array:
     """
     before, after = np.zeros((2, *path.shape), path.dtype)
     before[..., 1:], after[..., :-1] = path[..., :-1], path[..., 1:]
-    choices = np.stack([path, before, after, np.zeros_like(path)], -1)
-    own, early, late, none = np.moveaxis(np.exp(np.take_along_axis(scores, choices, -1)), -1, 0)
+    flat, blanks = scores.ravel(), np.arange(0, scores.size, scores.shape[-1]).reshape(path.shape)
+    own, early, late, none = (np.exp(flat[blanks + own]) for own in (path, before, after, BLANK))
     moved = (before != after) * ((before != BLANK) * early + (after != BLANK) * late)
     # A blank may end a letter's run, but in its middle it would double the letter.
     return own + np.where(path == BLANK, moved, ((path == before) ^ (path == after)) * none)
@@ -129,7 +128,9 @@ def likely_texts(scores: Array, alphabet: Alphabet, most: int) -> dict[str, floa
         for (text, last), mass in beam.items():
             for character, chance in options:
                 grown[text if character == last else text + character, character] += mass * chance
-        beam = grown if len(grown) <= most else dict(nlargest(most, grown.items(), itemgetter(1)))
+        beam = grown
+        if len(grown) > most:
+            beam = dict(sorted(grown.items(), key=itemgetter(1))[-most:])
     texts: dict[str, float] = defaultdict(float)
     for (text, _), mass in beam.items():
         texts[text] += mass * scale

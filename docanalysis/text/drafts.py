@@ -19,9 +19,9 @@ from docanalysis.text.strips import STRIP_ROWS
 from docanalysis.text.vocabulary import Vocabulary
 
 #: A word, or a space, that the draft reads with less confidence is in doubt. So is an unknown word.
-_SURE = 0.92
+_SURE = 0.87
 #: Frames that the full CRNN sees on either side of such a word.
-_CONTEXT = 6
+_CONTEXT = 4
 
 
 @dataclass(frozen=True)

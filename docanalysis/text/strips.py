@@ -23,6 +23,9 @@ ASCENT, DESCENT = 1.1, 0.32
 CORE_RISE = 0.42
 #: Grey levels. Fainter marks are not stretched to full black.
 _LEAST_CONTRAST = 24
+#: Page pixels to a strip pixel, up to which the page is sampled as it is; and, in strip pixels, the
+#: deviation of a blur that is like their own width.
+_SHARP, _BLUR = 1.35, 0.27
 _GREYS = np.arange(256, dtype=np.float32)
 
 
@@ -85,40 +88,39 @@ class Track:
 def cut_strip(page: Grey, track: Track, rows: int = STRIP_ROWS) -> Grey:
     """The line along `track`, `rows` high, with a margin at either end."""
     columns = (track.length + 2 * END_MARGIN * track.text_height) / track.strip_pixel
-    zoom = rows / STRIP_ROWS
-    # Sample about every page pixel and then average, or thin strokes would fall between samples.
-    samples = max(1, min(4, math.ceil(track.strip_pixel / zoom - 0.35)))
-    size = (max(1, round(columns * zoom)), rows)
-    step = 1 / (zoom * samples)
-    reach = (np.arange(size[0] * samples) + 0.5) * (step * track.strip_pixel)
-    along, drop = reach - END_MARGIN * track.text_height, np.arange(0.5, rows * samples) * step
+    pixel = track.strip_pixel * STRIP_ROWS / rows
+    along = np.arange(0.5, max(1, round(columns * rows / STRIP_ROWS))) * pixel
+    corner = np.array([END_MARGIN, ABOVE_BASELINE]) * track.text_height
     # OpenCV counts from pixel centres.
-    top = (track.beside(along, np.array(-ABOVE_BASELINE * track.text_height)) - 0.5).T.copy()
-    down = np.multiply.outer(track.downward * track.strip_pixel, drop)
+    top = (track.beside(along - corner[0], -corner[1]) - 0.5).T.copy()
+    down = np.multiply.outer(track.downward * pixel, np.arange(0.5, rows))
+    # A window is about as wide as a line is long, so a tilted line is cut into shorter pieces.
+    step = max(rows, min(4096, round(rows / (np.abs(track.direction).min() + 1e-9))))
     pieces = [
-        _sample(page, top[:, start : start + 4096], down) for start in range(0, len(along), 4096)
+        _sample(page, top[:, at : at + step], down, pixel) for at in range(0, len(along), step)
     ]
     strip = np.hstack(pieces) if len(pieces) > 1 else pieces[0]
-    if samples > 1:
-        strip = cv2.resize(strip, size, interpolation=cv2.INTER_AREA)
     return 255 - strip if track.light_on_dark else strip
 
 
-def _sample(page: Grey, top: Array, drop: Array) -> Grey:
+def _sample(page: Grey, top: Array, drop: Array, pixel: float) -> Grey:
     """The page at each of `top`, (2, columns), moved by each of `drop`, (2, rows).
 
+    Samples lie `pixel` apart, so the page is blurred first, lest thin strokes fall between them.
     From a window, since cv2.remap takes no side over 32,767 pixels.
     """
-    window, maps = [], []
+    window, maps, reach = [], [], math.ceil(pixel / 2)
     for along, down, size in zip(top, drop, page.shape[::-1], strict=True):
         ends = sorted([down[0], down[-1]])
         low, high = (
             min(max(int(edge), 0), size - 1)
-            for edge in (along.min() + ends[0], along.max() + ends[1])
+            for edge in (along.min() + ends[0] - reach, along.max() + ends[1] + reach)
         )
         window.append(slice(low, high + 2))
         maps.append((along - low).astype(np.float32) + down.astype(np.float32)[:, None])
     part = page[window[1], window[0]]
+    if pixel > _SHARP:
+        part = cv2.GaussianBlur(part, (2 * reach + 1,) * 2, _BLUR * pixel)
     return cv2.remap(part, maps[0], maps[1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
