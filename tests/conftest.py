@@ -18,6 +18,8 @@ from sqlalchemy.orm import Session
 from docanalysis.store.database import open_database
 from docanalysis.store.tables import LabelledLine, LabelledPage
 
+# Tests run side by side, and PyTorch's threads would only wait for each other.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
 

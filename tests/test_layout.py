@@ -1,7 +1,9 @@
 """Kinds of region, tables, reading order and the graph's API, on pages that LaTeX typeset."""
 
 import json
+import re
 
+import cv2
 import jsonschema
 import numpy as np
 import pytest
@@ -148,6 +150,22 @@ def test_the_heading_of_one_column_does_not_end_the_columns(beside_a_picture):
     assert expected <= {region.kind for region in regions}
     on_the_right = [region.box[0] > 1000 for region in regions]
     assert on_the_right == sorted(on_the_right)
+
+
+def test_pictures_in_neighbouring_columns_do_not_end_the_columns(pdflatex):
+    def column(number):
+        return (
+            rf"\parbox[t]{{0.485\linewidth}}{{Note {number}. {PROSE}\par\noindent"
+            rf"\rule{{\linewidth}}{{4cm}}\par\noindent Note {number + 1}. {PROSE}}}"
+        )
+
+    page = np.array(pdflatex(rf"\noindent{column(101)}\hfill{column(103)}", 200))
+    rules = cv2.morphologyEx(page, cv2.MORPH_CLOSE, np.ones((9, 9))) == 0
+    clouds = np.random.default_rng(0).integers(0, 200, (90, 60), np.uint8)
+    page[rules] = cv2.resize(clouds, page.shape[::-1], interpolation=cv2.INTER_CUBIC)[rules]
+    document = docanalysis.analyze(page)
+    assert len(list(document.select("figure"))) == 2
+    assert re.findall(r"Note (\d+)", document.text) == ["101", "102", "103", "104"]
 
 
 @pytest.mark.parametrize(

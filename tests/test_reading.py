@@ -12,6 +12,9 @@ from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 import docanalysis
 from docanalysis import Document
+from docanalysis.runtime import model_folder
+from docanalysis.text.reader import LineReader
+from docanalysis.text.strips import Track
 
 
 def inside(inner, outer):
@@ -195,3 +198,14 @@ def test_json_from_a_newer_format_is_refused():
     )
     with pytest.raises(docanalysis.InputError, match="format_version"):
         Document.from_json(newer)
+
+
+@pytest.mark.parametrize("mark", ["", "• "])
+def test_a_bullet_is_read_only_where_there_is_one(fonts, mark):
+    line = f"{mark}Said the miller of the valley"
+    boxes = write(image := blank(), [line], (200, 100), font=fonts / "LiberationSerif-Regular.ttf")
+    (*_, baseline), (_, _, right, _) = boxes[0][-2], boxes[0][-1]
+    starts = range(110, 200, 10)  # The text map may run on into an indent.
+    tracks = [[Track(np.array([[x, baseline], [right, baseline]], float), 24)] for x in starts]
+    readings = LineReader(model_folder("text")).read(np.array(image), tracks)
+    assert {reading.text for reading in readings} == {line}

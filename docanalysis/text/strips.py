@@ -94,7 +94,7 @@ def cut_strip(page: Grey, track: Track, rows: int = STRIP_ROWS) -> Grey:
     # OpenCV counts from pixel centres.
     top = (track.beside(along - corner[0], -corner[1]) - 0.5).T.copy()
     down = np.multiply.outer(track.downward * pixel, np.arange(0.5, rows))
-    # A window is about as wide as a line is long, so a tilted line is cut into shorter pieces.
+    # A tilted line is cut in shorter pieces, since the whole box round each is blurred.
     step = max(rows, min(4096, round(rows / (np.abs(track.direction).min() + 1e-9))))
     pieces = [
         _sample(page, top[:, at : at + step], down, pixel) for at in range(0, len(along), step)
