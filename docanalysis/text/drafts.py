@@ -19,9 +19,11 @@ from docanalysis.text.strips import STRIP_ROWS
 from docanalysis.text.vocabulary import Vocabulary
 
 #: A word, or a space, that the draft reads with less confidence is in doubt. So is an unknown word.
-_SURE = 0.87
+_SURE = 0.93
 #: Frames that the full CRNN sees on either side of such a word.
-_CONTEXT = 4
+_CONTEXT = 6
+#: The draft's share in the scores of such a word. It has seen the whole line.
+_DRAFT_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,11 @@ def doubts(
 
 
 def settle(network: OnnxNetwork, batch: Sequence[Doubt]) -> None:
-    """Writes the network's scores over the draft's."""
+    """Weighs the network's scores in with the draft's, in place."""
     inks = np.zeros((len(batch), 1, STRIP_ROWS, max(own.ink.shape[1] for own in batch)), np.float32)
     for row, own in zip(inks, batch, strict=True):
         row[0, :, : own.ink.shape[1]] = own.ink
     for scores, own in zip(network(inks), batch, strict=True):
-        own.scores[:] = scores[own.lead : own.lead + len(own.scores)]
+        again = scores[own.lead : own.lead + len(own.scores)]
+        both = again + _DRAFT_SHARE * (own.scores - again)
+        own.scores[:] = both - np.log(np.exp(both).sum(1, keepdims=True))
