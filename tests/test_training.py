@@ -25,7 +25,8 @@ from docanalysis.store.tables import LabelledLine, Run
 from docanalysis.text.reader import LineReader
 from docanalysis.training.importing import Importer
 from docanalysis.training.networks.crnn import CRNN
-from docanalysis.training.networks.export import export_float
+from docanalysis.training.networks.export import export_float, image_graph, write_model
+from docanalysis.training.networks.layout_map import LayoutMapNetwork
 from docanalysis.training.networks.text_map import TextMapNetwork
 from docanalysis.training.recipes import read_recipe
 from docanalysis.training.synthesis.pages import synthesise_page
@@ -173,6 +174,18 @@ def test_onnx_gives_what_pytorch_gives_for_the_shipped_weights(made, tmp_path, n
 
     int8 = OnnxNetwork(model_folder(name))(inputs.numpy())
     assert (decisions(int8) == decisions(expected)).mean() > 0.98
+
+
+@pytest.mark.parametrize("make", [TextMapNetwork, LayoutMapNetwork])
+def test_a_written_map_gives_what_pytorch_gives_at_another_size(make, tmp_path):
+    torch.manual_seed(0)
+    network, samples = make("compact"), torch.rand(30, 2, 1, 64, 96)
+    for sample in samples:  # For the statistics of batch normalisation.
+        network(sample)
+    write_model(network, {"network.onnx": image_graph(network, lambda _: samples, 0)}, {}, tmp_path)
+    darkness = torch.rand(1, 1, 160, 32)
+    expected = network.eval()(darkness).detach().numpy()
+    assert np.abs(OnnxNetwork(tmp_path)(darkness.numpy()) - expected).mean() < 0.1 * expected.std()
 
 
 def test_the_large_presets_keep_the_output_shapes():

@@ -18,6 +18,7 @@ from torch import Tensor, nn
 
 from docanalysis.files import write_atomically
 from docanalysis.runtime import DESCRIPTION, MODEL_FORMAT, WEIGHTS
+from docanalysis.training.networks.rewriting import rewrite
 
 _CALIBRATION_BATCHES = 12
 
@@ -46,7 +47,10 @@ def write_model(
         for name, graph in graphs.items():
             export_float(graph, path := Path(scratch, name))
             _quantise(path, graph)
-            files[name] = path.read_bytes()
+            model = onnx.load(path)
+            if graph.calibration:
+                rewrite(model)
+            files[name] = model.SerializeToString()
     checksum = hashlib.sha256(b"".join(files.values())).hexdigest()
     header = {"format_version": MODEL_FORMAT, "sha256": checksum}
     weights = {
