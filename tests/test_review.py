@@ -33,7 +33,7 @@ def archive(cli, folder, *options):
     page().rotate(90, expand=True).save(scans / "clean.png")
     smudged = page(SECOND)
     smudged.paste(
-        smudged.crop(band := (0, 150, 1400, 195)).filter(ImageFilter.GaussianBlur(4)), band
+        smudged.crop(band := (0, 150, 1400, 195)).filter(ImageFilter.GaussianBlur(3.6)), band
     )
     smudged.save(scans / "<b>smudged.png")
     cli("batch", scans, "-o", folder / "out", "--jobs", 1, *options)
