@@ -19,10 +19,11 @@ from docanalysis.text.strips import STRIP_ROWS
 from docanalysis.text.vocabulary import Vocabulary
 
 #: A word, or a space, that the draft reads with less confidence is in doubt. So is an unknown word.
-_SURE = 0.93
+_SURE = 0.92
 #: Frames that the full CRNN sees on either side of such a word.
-_CONTEXT = 6
-#: The draft's share in the scores of such a word. It has seen the whole line.
+_CONTEXT = 4
+#: The draft's share in the scores of such a word. It has seen the rest of the line. Where
+#: all of a line is in doubt it has none, or it would lend confidence to a foreign script.
 _DRAFT_SHARE = 0.3
 
 
@@ -72,5 +73,6 @@ def settle(network: OnnxNetwork, batch: Sequence[Doubt]) -> None:
         row[0, :, : own.ink.shape[1]] = own.ink
     for scores, own in zip(network(inks), batch, strict=True):
         again = scores[own.lead : own.lead + len(own.scores)]
-        both = again + _DRAFT_SHARE * (own.scores - again)
+        whole_line = len(again) * COLUMNS_PER_FRAME == own.ink.shape[1]
+        both = again if whole_line else again + _DRAFT_SHARE * (own.scores - again)
         own.scores[:] = both - np.log(np.exp(both).sum(1, keepdims=True))
