@@ -19,9 +19,9 @@ from docanalysis.text.strips import STRIP_ROWS
 from docanalysis.text.vocabulary import Vocabulary
 
 #: A word, or a space, that the draft reads with less confidence is in doubt. So is an unknown word.
-_SURE = 0.92
+_SURE = 0.93
 #: Frames that the full CRNN sees on either side of such a word.
-_CONTEXT = 4
+_CONTEXT = 6
 #: The draft's share in the scores of such a word. It has seen the rest of the line. Where
 #: all of a line is in doubt it has none, or it would lend confidence to a foreign script.
 _DRAFT_SHARE = 0.3
