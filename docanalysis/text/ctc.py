@@ -5,6 +5,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import filterfalse
 from operator import itemgetter
 from typing import Any
@@ -41,6 +42,13 @@ class Alphabet:
         mark = IDEOGRAPH if ideographs and not self.ideographs else ""
         return Alphabet(
             self.characters + mark + "".join(filterfalse(is_ideograph, new)), ideographs
+        )
+
+    @cached_property
+    def accented(self) -> Array:
+        """The labels of letters beyond ASCII."""
+        return np.array(
+            self.encode("".join(c for c in self.characters if c.isalpha() and not c.isascii())), int
         )
 
     def __len__(self) -> int:

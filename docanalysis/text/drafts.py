@@ -18,8 +18,9 @@ from docanalysis.text.ctc import COLUMNS_PER_FRAME, Alphabet, collapsed, frame_c
 from docanalysis.text.strips import STRIP_ROWS
 from docanalysis.text.vocabulary import Vocabulary
 
-#: A word, or a space, that the draft reads with less confidence is in doubt. So is an unknown word.
-_SURE = 0.93
+#: With less confidence than these, a known word, an unknown word and a space are in doubt. Above
+#: them a second reading mends next to nothing.
+_KNOWN, _UNKNOWN, _SPACE = 0.8, 0.99, 0.93
 #: Frames that the full CRNN sees on either side of such a word.
 _CONTEXT = 6
 #: The draft's share in the scores of such a word. It has seen the rest of the line. Where
@@ -43,10 +44,10 @@ def doubts(
     inks: Array, scores: Array, widths: Sequence[int], alphabet: Alphabet, known: Vocabulary
 ) -> Iterator[Doubt]:
     """Those of a batch of lines. Each runs from one sure space to another, or to the line's end."""
-    paths, most_loss = scores.argmax(2), -math.log(_SURE)
-    losses = -np.log(frame_certainty(scores, paths))
-    sure_spaces = (paths == alphabet.encode(" ")[0]) & (losses < most_loss)
-    for line, (width, totals) in enumerate(zip(widths, losses.cumsum(1), strict=True)):
+    paths = scores.argmax(2)
+    certainty = frame_certainty(scores, paths)
+    sure_spaces = (paths == alphabet.encode(" ")[0]) & (certainty > _SPACE)
+    for line, (width, totals) in enumerate(zip(widths, np.log(certainty).cumsum(1), strict=True)):
         frames = -(-width // COLUMNS_PER_FRAME)
         spaces = np.flatnonzero(sure_spaces[line, : frames - 1]).tolist()
         starts, ends = [0, *(frame + 1 for frame in spaces)], [*spaces, frames]
@@ -54,8 +55,12 @@ def doubts(
         labels, places = (part.tolist() for part in collapsed(paths[line]))
         text, stretches = alphabet.decode(labels), list[list[int]]()
         for start, end, (before, after) in zip(starts, ends, pairwise(reached), strict=True):
+            sure = math.exp(after - before)
             word = text[bisect_left(places, start) : bisect_left(places, end)]
-            if after - before > most_loss or known.is_strange(word):
+            if sure < _KNOWN or (
+                sure < _UNKNOWN
+                and (known.is_strange(word) or _hints_at_accent(scores[line, start:end], alphabet))
+            ):
                 if stretches and start - stretches[-1][1] < 2 * _CONTEXT:
                     stretches[-1][1] = end
                 else:
@@ -64,6 +69,11 @@ def doubts(
             seen = max(start - _CONTEXT, 0), min(end + _CONTEXT, frames)
             ink = inks[line, 0, :, seen[0] * COLUMNS_PER_FRAME : seen[1] * COLUMNS_PER_FRAME]
             yield Doubt(ink, scores[line, start:end], start - seen[0])
+
+
+def _hints_at_accent(scores: Array, alphabet: Alphabet) -> bool:
+    """The draft sees accents poorly, and many a word is known both with and without one."""
+    return bool((scores[:, alphabet.accented] > math.log(1 - _UNKNOWN)).any())
 
 
 def settle(network: OnnxNetwork, batch: Sequence[Doubt]) -> None:

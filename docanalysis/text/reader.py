@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from docanalysis.arrays import Array, Grey
-from docanalysis.runtime import OnnxNetwork, describe, loading
+from docanalysis.runtime import TEXT_DRAFT, OnnxNetwork, describe, loading, model_folder
 from docanalysis.text.batches import by_width
 from docanalysis.text.ctc import FORMULA, Alphabet, frame_certainty
 from docanalysis.text.drafts import doubts, settle
@@ -97,6 +97,11 @@ class LineReader:
         with loading(folder):
             self.alphabet = Alphabet.described(self._network.description)
             self.vocabulary = Vocabulary.load(folder / VOCABULARY)
+
+    @classmethod
+    def named(cls, name: str, models: Path | None, threads: int = 1) -> "LineReader":
+        """With its draft, if it has one."""
+        return cls(model_folder(name, models), threads, model_folder(TEXT_DRAFT, models))
 
     def read(self, page: Grey, lines: Sequence[Sequence[Track]]) -> list[LineReading]:
         """Each line is given as the tracks it may run along. The clearest reading is kept."""

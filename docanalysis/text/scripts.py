@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from docanalysis.arrays import Grey
-from docanalysis.runtime import TEXT, TEXT_DRAFT, model_folder, text_model, text_models
+from docanalysis.runtime import TEXT, text_model, text_models
 from docanalysis.text.reader import LineReader, LineReading
 from docanalysis.text.strips import Track
 
@@ -26,8 +26,7 @@ class Readers:
     """Models for other scripts are loaded when a page first needs them."""
 
     def __init__(self, models: Path | None, language: str | None = None, threads: int = 1) -> None:
-        draft = model_folder(TEXT_DRAFT, models)
-        self._reader = cache(lambda name: LineReader(model_folder(name, models), threads, draft))
+        self._reader = cache(lambda name: LineReader.named(name, models, threads))
         self._first = self._reader(text_model(language, models))
         self._others = [] if language else [name for name in text_models(models) if name != TEXT]
 

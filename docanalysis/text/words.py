@@ -21,6 +21,8 @@ from docanalysis.text.ctc import (
 
 #: The strip's rows from the top of capitals to just above an underline.
 _BODY = slice(6, 23)
+#: The same, down to the foot of an underscore.
+_MARKS = slice(6, 28)
 _LEAST_INK, _PAPER = 0.35, 0.2
 #: Strip columns. A line's first mark starts within these, unless its track starts too early.
 _INDENT = 20
@@ -125,7 +127,7 @@ def _is_invented(text: str, frames: list[int], span: tuple[int, int], ink: Array
     first, end = span
     if end - first > 1 or text[first] == IDEOGRAPH or not text[end:].strip() or text[end] != " ":
         return False
-    return bool(ink[_BODY, : max(frames[end] * COLUMNS_PER_FRAME, _INDENT)].max() < _PAPER)
+    return bool(ink[_MARKS, : max(frames[end] * COLUMNS_PER_FRAME, _INDENT)].max() < _PAPER)
 
 
 def _gaps(ink: Array, words: list[tuple[float, float]]) -> list[tuple[float, float]]:

@@ -16,7 +16,6 @@ from docanalysis.graph import Page
 from docanalysis.graph.geometry import overlaps
 from docanalysis.graph.spacing import words_of
 from docanalysis.pipeline import Analyzer
-from docanalysis.runtime import TEXT_DRAFT, model_folder
 from docanalysis.store.archive_tables import InputFile, Scan
 from docanalysis.store.tables import Dataset, LabelledLine, LabelledPage
 from docanalysis.text.reader import LineReader
@@ -120,9 +119,7 @@ class Evaluator:
         line = LabelledLine
         query = select(line.text).filter_by(**own).where(line.strip_columns.is_not(None))
         name = text_model_for(self._session.scalars(query), self._models)
-        reader = LineReader(
-            model_folder(name, self._models), 1, model_folder(TEXT_DRAFT, self._models)
-        )
+        reader = LineReader.named(name, self._models)
         query = query.add_columns(line.strip, line.page_id, line.document)
         query = query.add_columns(LabelledPage.name.label("page")).outerjoin_from(
             line, LabelledPage
