@@ -176,9 +176,10 @@ def test_pictures_in_neighbouring_columns_do_not_end_the_columns(pdflatex):
         "הנהר עלה במשך הלילה ובבוקר היתה הדרך התחתונה מכוסה במים רבים",
     ],
 )
-def test_another_script_is_marked_unread_and_keeps_its_box(fonts, sentence):
+@pytest.mark.parametrize("size", [24, 36])
+def test_another_script_is_marked_unread_and_keeps_its_box(fonts, sentence, size):
     write(image := blank((1400, 800)), FIRST)
-    write(image, [sentence] * 4, (100, 450), font=fonts / "LiberationSerif-Regular.ttf")
+    write(image, [sentence] * 4, (100, 450), size, font=fonts / "LiberationSerif-Regular.ttf")
     [page] = docanalysis.analyze(image).pages
     assert page.text == "\n".join(FIRST) + "\n"
     assert [(line.text, line.box[1] > 440) for line in page.lines if line.unread] == [

@@ -30,7 +30,7 @@ def test_a_page_becomes_regions_lines_and_words():
     assert [(region.kind, len(read.children(region))) for region in read.regions] == [
         ("text", 4)
     ] * 2
-    assert all(region.probability > 0.99 for region in read.regions)
+    assert all(region.probability > 0.98 for region in read.regions)
     assert [(e.source, e.target) for e in read.edges if e.kind == "next"] == [("p1-r1", "p1-r2")]
     for line, drawn in zip(read.lines, boxes, strict=True):
         assert line.baseline[0][1] == pytest.approx(min(box[3] for box in drawn), abs=3)

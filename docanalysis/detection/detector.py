@@ -1,7 +1,7 @@
 """Puts the page's evidence to the Bayes networks, and reports what they decide."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -27,6 +27,9 @@ from docanalysis.text.reader import LineReading
 
 #: A line of three or more letters that is read this confidently is text, whatever surrounds it.
 _BEYOND_DOUBT = 0.985
+#: Letters, and grey levels of contrast. A line with more, on plain paper, is no dirt.
+_LONG, _DARK = 25, 120
+_MORE_LIKELY_THAN_NOT = 0.51
 
 
 def network_file(folder: Path, hierarchy: Hierarchy) -> Path:
@@ -50,6 +53,10 @@ def detector_checksum(folder: Path) -> str:
 def _own(reasons: dict[str, Array], index: int) -> dict[str, float] | None:
     known = {name: float(values[index]) for name, values in reasons.items()}
     return {name: round(value, 2) for name, value in known.items() if not np.isnan(value)} or None
+
+
+def _is_plain_type(line: Mapping[str, Array]) -> Array:
+    return (line["letters"] > _LONG) & (line["contrast"] > _DARK) & (line["picture"] < 0.1)
 
 
 class Detector:
@@ -121,12 +128,18 @@ class Detector:
         )
         chances = 1 - beliefs["region"][:, classes.index(CLUTTER)]
         line_kinds = [classes[index] for index in beliefs["line"].argmax(1)]
-        # The training pages have next to no type on photographs, or Latin names in foreign prose.
+        # The training pages have next to no type on photographs, Latin names in foreign prose, or
+        # small foreign print among larger Latin.
+        plain = _is_plain_type(evidence["line"].values)
         for line, reading in enumerate(readings):
             if reading.confidence > _BEYOND_DOUBT and sum(map(str.isalpha, reading.text)) > 2:
                 line_kinds[line] = "text"
-                region = grouping.region_of_line[line]
-                chances[region] = max(chances[region], reading.confidence)
+            elif plain[line] and line_kinds[line] == CLUTTER:
+                line_kinds[line] = FOREIGN
+            else:
+                continue
+            region = grouping.region_of_line[line]
+            chances[region] = max(chances[region], reading.confidence, _MORE_LIKELY_THAN_NOT)
         readings = [
             replace(reading, unread=True) if kind == FOREIGN else reading
             for reading, kind in zip(readings, line_kinds, strict=True)
