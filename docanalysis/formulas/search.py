@@ -11,7 +11,7 @@ from docanalysis.formulas.grammar import START, Grammar, State, after
 
 _BEAM = 4
 #: Natural log odds. A reading this far behind the best is given up.
-_HOPELESS = 7
+_HOPELESS = 4
 #: Training leaves the networks too modest. This brings probabilities near to how often they hold.
 _SHARPNESS = 1.6
 

@@ -121,7 +121,9 @@ class AttentionDecoder(nn.Module):
         return self.after(self.after.inputs(context), guess), context, attention
 
     def _scores(self, token: Tensor, outcome: Tensor) -> Tensor:
-        first, second = self.readout(torch.cat([token, outcome], -1)).chunk(2, -1)
+        first, second = self.readout(torch.cat([token, outcome], -1)).split(
+            self.output.in_features, -1
+        )
         return self.output(self.dropout(torch.maximum(first, second))).float()
 
 
@@ -135,7 +137,7 @@ class _GRU(nn.Module):
     def forward(self, gates: Tensor, state: Tensor) -> Tensor:
         sizes = [2 * self.recurrent.in_features, self.recurrent.in_features]
         (given, new), (own, old) = gates.split(sizes, 1), self.recurrent(state).split(sizes, 1)
-        reset, keep = (given + own).sigmoid().chunk(2, 1)
+        reset, keep = (given + own).sigmoid().split(sizes[1], 1)
         candidate = (new + reset * old).tanh()
         return candidate + keep * (state - candidate)
 
