@@ -89,13 +89,13 @@ def _homes(text: FoundRegion, areas: Sequence[FoundRegion]) -> list[FoundRegion 
     homes: list[FoundRegion | None] = [None] * len(text.lines)
     if not areas:
         return homes
-    middles = [line.word_middles() for line in text.lines]
+    middles, outline = [line.word_middles() for line in text.lines], text.outline()
     long = max(line.track.length for line in text.lines) > _PROSE_LENGTH * text.text_height
     runs_on = long and any(may_run_on(line.text) for line in text.lines[1:])
     for region in areas:
         assert region.area is not None
         held = np.array([region.area.holds(points).mean() >= 0.5 for points in middles])
-        picture, trimmed = region.kind != "table", region.area.without(text.outline())
+        picture, trimmed = region.kind != "table", region.area.without(outline)
         at_its_edge = held.mean() <= 0.5 or (runs_on and trimmed is not region.area)
         if (picture and long and at_its_edge) or CAPTION.match(text.lines[0].text):
             region.area = trimmed
