@@ -46,6 +46,13 @@ def test_ten_diagrams_on_one_sheet_stay_apart():
     assert sum(edge.kind == "flows_to" for edge in read.edges) == 10 * len(ARROWS)
 
 
+@pytest.mark.parametrize("dpi", [100, 150])
+def test_a_long_row_of_printed_diagrams_is_not_taken_for_large_text(graphviz, dpi):
+    chart = np.pad(printed_chart(dpi=dpi).convert("L"), 30, "maximum")
+    [read] = docanalysis.diagram(np.tile(chart, (1, 16))).pages
+    assert sum(edge.kind == "flows_to" for edge in read.edges) == 16 * len(PRINTED_FLOWS)
+
+
 @pytest.mark.parametrize(
     "style",
     [

@@ -25,6 +25,8 @@ USUAL_HEIGHT = 9
 #: Fewer would be faster, but lose small print.
 _FIRST_LOOK_PIXELS = 1_000_000
 _GLANCE_PIXELS = 60_000, 240_000, 800_000
+#: Input pixels. Smaller text all looks about seven high; larger breaks into strokes from closer by.
+_TELLING, _LARGE = 9.5, 20
 _MOST_PIXELS = 24_000_000
 #: The network halves its input four times.
 _BLOCK = 16
@@ -95,14 +97,18 @@ def map_text(network: OnnxNetwork, page: Grey, scale: float | None = None) -> Te
 
 def text_height_from_afar(network: OnnxNetwork, page: Grey) -> float | None:
     """For images whose letters may be so large that, from close by, only their strokes are seen."""
-    height = None
+    height, telling = None, False
     for pixels in _GLANCE_PIXELS:
         look = _look(network, page, min(math.sqrt(pixels / page.size), 2))
-        if (heights := _seen_heights(look)).size:
-            height = float(np.median(heights))
-            # Smaller text all looks about seven pixels high.
-            if height * look.scale > USUAL_HEIGHT + 0.5:
-                break
+        heights = _seen_heights(look)
+        seen = float(np.median(heights)) * look.scale if heights.size else 0
+        # From far off a drawing's lines may pass for text, but then a closer look sees small text.
+        if telling and not 0 < seen < _TELLING:
+            break
+        if seen:
+            height, telling = seen / look.scale, seen > _TELLING
+        if seen > _LARGE or (telling and pixels > _GLANCE_PIXELS[0]):
+            break
     return height
 
 

@@ -14,7 +14,7 @@ from docanalysis.detection.bands import Bands, Cells
 from docanalysis.detection.parts import ReadFlow, ReadSymbol
 from docanalysis.diagrams.ink_labels import ink_strip, label_lines
 from docanalysis.diagrams.recovery import recoveries
-from docanalysis.diagrams.routes import route
+from docanalysis.diagrams.routes import route, spread
 from docanalysis.diagrams.stroke_graph import stroke_graph
 from docanalysis.diagrams.symbols import FoundSymbol, Grouping, SymbolFinder, doubt
 from docanalysis.graph.geometry import bounds, corners
@@ -104,11 +104,11 @@ def _located(found: list[FoundSymbol], paths: Sequence[Array], unit: float) -> l
     if not any(chance > 0.5 for symbol in found for _, _, chance in symbol.flows):
         return []
     inks = [[paths[number] for number in symbol.strokes] for symbol in found]
-    symbols = []
-    for symbol, ink in zip(found, inks, strict=True):
+    symbols, points = [], cache(lambda index: spread(inks[index]))
+    for index, (symbol, ink) in enumerate(zip(found, inks, strict=True)):
         flows = []
         for source, target, chance in symbol.flows:
-            way: Array = route(ink, inks[source], inks[target]).astype(np.float32)
+            way: Array = route(*map(points, (index, source, target))).astype(np.float32)
             way = cv2.approxPolyDP(way, _ROUTE_TOLERANCE * unit, False)[:, 0]
             flows.append(ReadFlow(source, target, chance, way))
         assert symbol.role != "clutter"

@@ -45,9 +45,10 @@ def check_length(strokes: Sequence[Array]) -> None:
 
 def resampled(stroke: Array, spacing: float = SPACING) -> Array:
     """At even steps along its length, with both ends kept."""
-    along = np.concatenate([[0], np.hypot(*(stroke[1:] - stroke[:-1]).T).cumsum()])
-    steps = np.linspace(0, along[-1], 2 + int(along[-1] / spacing))
-    return np.stack([np.interp(steps, along, axis) for axis in stroke.T], 1)
+    points, along = stroke @ (1, 1j), np.zeros(len(stroke))
+    np.abs(points[1:] - points[:-1]).cumsum(out=along[1:])
+    legs = 1 + int(along[-1] / spacing)
+    return np.interp(np.arange(legs + 1) / legs * along[-1], along, points)[:, None].view(float)
 
 
 def draw(strokes: Sequence[Array], scale: float, weight: float, margin: int) -> Array:

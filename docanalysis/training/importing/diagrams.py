@@ -16,7 +16,7 @@ from sqlalchemy.orm import Session
 
 from docanalysis.arrays import Array, Grey
 from docanalysis.diagrams.ink_labels import ink_strip, label_lines
-from docanalysis.diagrams.routes import route
+from docanalysis.diagrams.routes import route, spread
 from docanalysis.diagrams.symbols import Role
 from docanalysis.errors import InputError
 from docanalysis.graph.geometry import bounds
@@ -201,7 +201,8 @@ def _trace(symbols: list[TrueSymbol], strokes: list[Array]) -> list[tuple[Grey, 
                 strip = np.hstack([ink_strip(*line, STORED_ROWS) for line in lines])
                 strips.append((strip, symbol.text))
         elif symbol.sources:
-            shaft = resampled(route(ink, inks[symbol.sources[0]], inks[symbol.targets[0]]), 0.2)
+            ends = inks[symbol.sources[0]], inks[symbol.targets[0]]
+            shaft = resampled(route(*map(spread, (ink, *ends))), 0.2)
             symbol.paths, symbol.heads = [shaft], [shaft[[-min(4, len(shaft)), -1]]]
         else:
             symbol.paths = [resampled(stroke, 0.2) for stroke in ink]
