@@ -33,7 +33,7 @@ _BLOCK = 16
 #: Input pixels of paper put round the page, for type that touches its edge.
 _BORDER = 8
 #: Margins that vary by no more grey levels are not looked at, but for these blocks beside the ink.
-_FAINTEST, _SURROUNDING_BLOCKS = 6, 2
+_FAINTEST, _SURROUNDING_BLOCKS = 6, 3
 
 
 @dataclass(frozen=True)
