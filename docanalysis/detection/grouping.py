@@ -10,9 +10,11 @@ from docanalysis.arrays import Array
 from docanalysis.detection.bands import Bands, find_cells, rotation
 from docanalysis.detection.gutters import crossing, find_gutters
 from docanalysis.detection.links import Links, line_links, region_links
-from docanalysis.detection.text_map import CORE, NOTHING, TextMap
+from docanalysis.detection.text_map import CORE, TextMap
 from docanalysis.text.reader import LineReading
 
+#: A logit.
+_NO_CORE = -8
 #: Given a link level's name, its bands and their links, says which links hold.
 Judge: TypeAlias = Callable[[str, Bands, Links], Array]
 
@@ -55,7 +57,7 @@ def group_lines(text_map: TextMap, layout: TextMap, judge: Judge) -> LineGroupin
     parted = crossing(gutters, cells.x - reach, cells.x + reach, cells.y, size) & ~cells.turned
     if parted.any():
         places = np.column_stack([cells.x, cells.y])[parted] @ rotation(cells.skew)
-        text_map.channels[CORE, *text_map.cells(places)] = NOTHING
+        text_map.channels[CORE, *text_map.cells(places)] = _NO_CORE
         components = Bands(cells := find_cells(text_map), cells.component)
     beside = line_links(components, text_map, layout, gutters)
     line_of_component = beside.groups(components.count, judge("line_link", components, beside))

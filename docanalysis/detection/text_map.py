@@ -17,8 +17,6 @@ CHANNELS = 5
 #: The logit of a core; the log of the text height over `USUAL_HEIGHT`; the logit of light on
 #: dark; the logit of the core of a line that runs up or down; the logit of a displayed formula.
 CORE, HEIGHT, LIGHT, TURNED, DISPLAY = range(CHANNELS)
-#: The logit of what is surely not there.
-NOTHING = -8
 #: Input pixels. The network is at its best near this text height.
 USUAL_HEIGHT = 9
 
@@ -32,8 +30,6 @@ _MOST_PIXELS = 24_000_000
 _BLOCK = 16
 #: Input pixels of paper put round the page, for type that touches its edge.
 _BORDER = 8
-#: Margins that vary by no more grey levels are not looked at, but for these blocks beside the ink.
-_FAINTEST, _SURROUNDING_BLOCKS = 6, 3
 
 
 @dataclass(frozen=True)
@@ -119,20 +115,7 @@ def _seen_heights(found: TextMap) -> Array:
 
 def _look(network: OnnxNetwork, page: Grey, scale: float) -> TextMap:
     seen = shrunk(page, scale)
-    darkness = darkness_of(seen, _BLOCK)
-    (top, bottom), (left, right) = (_marked(seen, axis) for axis in (1, 0))
-    part = network(np.ascontiguousarray(darkness[..., top:bottom, left:right]))[0]
-    channels = np.full((len(part), *np.array(darkness.shape[2:]) // 2), NOTHING, np.float32)
-    channels[:, top // 2 : bottom // 2, left // 2 : right // 2] = part
-    return TextMap(channels, scale, seen)
-
-
-def _marked(seen: Grey, axis: int) -> tuple[int, int]:
-    """From and to which input pixel, across `axis`, there is more than an empty margin."""
-    if not (places := np.flatnonzero(np.ptp(seen, axis=axis) > _FAINTEST)).size:
-        return 0, _BLOCK
-    first, last = ((places[[0, -1]] + _BORDER) // _BLOCK).tolist()
-    return max(first - _SURROUNDING_BLOCKS, 0) * _BLOCK, (last + 1 + _SURROUNDING_BLOCKS) * _BLOCK
+    return TextMap(network(darkness_of(seen, _BLOCK))[0], scale, seen)
 
 
 def shrunk(page: Grey, scale: float) -> Grey:
