@@ -21,6 +21,8 @@ from docanalysis.text.vocabulary import Vocabulary
 #: With less confidence than these, a known word, an unknown word and a space are in doubt. Above
 #: them a second reading mends next to nothing.
 _KNOWN, _UNKNOWN, _SPACE = 0.8, 0.99, 0.93
+#: The probability of an accented letter, in any frame, that makes a word count as unknown.
+_ACCENT = 0.01
 #: Frames that the full CRNN sees on either side of such a word.
 _CONTEXT = 6
 #: The draft's share in the scores of such a word. It has seen the rest of the line. Where
@@ -73,7 +75,7 @@ def doubts(
 
 def _hints_at_accent(scores: Array, alphabet: Alphabet) -> bool:
     """The draft sees accents poorly, and many a word is known both with and without one."""
-    return bool((scores[:, alphabet.accented] > math.log(1 - _UNKNOWN)).any())
+    return bool((scores[:, alphabet.accented] > math.log(_ACCENT)).any())
 
 
 def settle(network: OnnxNetwork, batch: Sequence[Doubt]) -> None:
