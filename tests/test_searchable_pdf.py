@@ -150,3 +150,22 @@ def test_a_page_past_the_limit_fails_alone_and_keeps_its_place(cli, tmp_path):
     ) + "\n"
     with pikepdf.open(tmp_path / "three.tif.pdf") as pdf:
         assert len(pdf.pages) == 3
+
+
+@pytest.mark.parametrize("gap", [0, 14])
+def test_viewers_find_the_texts_own_spaces_however_wide_the_gaps(cli, tmp_path, gap):
+    page(FIRST[:1]).save(tmp_path / "scan.png")
+    document = docanalysis.analyze(tmp_path / "scan.png")
+    [line], words = document.pages[0].lines, document.pages[0].words
+    texts = ["河", "水", "在", "夜", "里", "so", "it", "rose", "high"]
+    for number, (word, text) in enumerate(zip(words, texts, strict=True)):
+        left = 100 + 50 * number
+        word.text, word.box = text, (left, word.box[1], left + 50 - gap, word.box[3])
+    line.text = "河水在夜里 so it rose high"
+    (tmp_path / "scan.png.json").write_text(document.to_json(), "utf-8")
+    cli("export", tmp_path / "scan.png.json", "-o", tmp_path / "out", "-f", "pdf")
+    with closing(pypdfium2.PdfDocument(pdf := tmp_path / "out/scan.png.pdf")) as viewed:
+        assert viewed[0].get_textpage().get_text_range().strip() == line.text
+    if not shutil.which("pdftotext"):
+        pytest.skip("needs Poppler (Debian's poppler-utils)")
+    assert subprocess.check_output(["pdftotext", pdf, "-"], encoding="utf-8").strip() == line.text

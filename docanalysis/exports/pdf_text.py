@@ -15,6 +15,8 @@ from docanalysis.graph import InlineFormula, Line, Page, Word
 from docanalysis.graph.geometry import within
 
 _INVISIBLE = 3
+#: Ems.
+_LEAST_SPACE = 0.2
 _SHOWING = {"Tj", "TJ", "'", '"'}
 
 
@@ -69,6 +71,10 @@ class TextLayer:
         yield f"/Blank {em:.2f} Tf {' '.join(f'{value:.4f}' for value in matrix)} Tm"
         pen, nexts = 0.0, [*lefts[1:], rights[-1] + 0.3 * em]
         for (word, space), left, right, after in zip(words, lefts, rights, nexts, strict=True):
+            # Viewers go by the gaps: they see a space in any wide one, and none in a narrow one.
+            right = (
+                min(right, max(after - _LEAST_SPACE * em, (left + right) / 2)) if space else after
+            )
             yield f"{left - pen:.2f} 0 Td"
             pen += round(left - pen, 2)
             for text, length in [(word.text, right - left), *[(" ", after - right)] * space]:
